@@ -24,8 +24,8 @@ measure_machine <- function(type, problem, coef, bias) {
   # nu-SVC's coefficients and bias are the solver's, divided by the margin.
   margin <- if (type == "nu_svc") sum(abs(problem$totals)) / sum(abs(coef)) else 1
   beta <- solver_variables(problem, coef * margin)
-  state <- evaluator(problem)(beta)
-  # The evaluator picks the best offsets; the audit is of the model's own.
+  state <- evaluate(problem, beta)
+  # That picks the best offsets; the audit is of the model's own.
   half_gap <- if (type == "nu_svc") c(margin, -margin) else state$offsets
   state$offsets <- half_gap - mean(half_gap) + bias * margin
   state$slack <- slack_at(problem, beta, state$residual, state$offsets)

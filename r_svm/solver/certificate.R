@@ -8,37 +8,27 @@ HOPELESS_ROUNDING <- 1e-4
 # An offset's interval no wider than this many units of rounding noise is one point.
 INTERVAL_NOISE <- 64
 
-# A function that says what one pass over the data shows about a point. `noise` is the rounding
-# error to expect in a slack.
-#
-# It computes K beta as K settled + K (beta - settled), the first term once. Most support vectors
-# settle at their bound early, so later passes cover only the rest.
-evaluator <- function(problem, settled = 0) {
-  # A linear kernel's pass is cheap, and more exact in one piece.
-  if (!is.null(problem$points$features)) settled <- 0
-  pass <- function(problem, weights, sizes) {
-    used <- which(weights != 0)
-    variable_product(problem, NULL, used, weights[used], sizes[used])
+# What one pass over the data shows about a point. `noise` is the rounding error to expect in a
+# slack.
+evaluate <- function(problem, beta, cache = new_cache(problem$points, 0)) {
+  free <- is_free(problem, beta)
+  points <- problem$points
+  weights <- by_point(problem, beta)
+  totals <- cached_product(cache, weights, by_point(problem, free) > 0, sizes = TRUE)
+  # Two variables on one point cancel in K beta, but not in its rounding.
+  hidden <- by_point(problem, abs(beta)) - abs(weights)
+  twins <- which(hidden > 0)
+  if (length(twins)) {
+    totals <- totals + product(points, points$take(twins), 0 * twins, hidden[twins])
   }
-  once <- problem
-  once$points <- read_only(problem$points)
-  base <- pass(once, settled, abs(settled))
-  function(beta) {
-    totals <- base + pass(problem, beta - settled, abs(beta) - abs(settled))
-    residual <- problem$p - totals[, 1]
-    offsets <- offsets_at(problem, beta, residual)
-    slack <- slack_at(problem, beta, residual, offsets)
-    floor <- EPS * max(totals[, 2])
-    list(
-      beta = beta, residual = residual, offsets = offsets, slack = slack, floor = floor,
-      violation = max(violation_at(problem, beta, slack)), noise = floor + EPS * max(abs(offsets))
-    )
-  }
-}
-
-# An evaluator for points near `beta`.
-evaluator_near <- function(problem, beta) {
-  evaluator(problem, beta * !is_free(problem, beta))
+  residual <- problem$p - totals[problem$point, 1]
+  offsets <- offsets_at(problem, beta, residual, free)
+  slack <- slack_at(problem, beta, residual, offsets)
+  floor <- EPS * max(totals[, 2])
+  list(
+    beta = beta, residual = residual, offsets = offsets, slack = slack, floor = floor,
+    violation = max(violation_at(problem, beta, slack)), noise = floor + EPS * max(abs(offsets))
+  )
 }
 
 certify <- function(problem, state, alpha_unique) {

@@ -11,11 +11,10 @@
 #   nonnegative  no kernel value is negative, so |K| is K
 #   definite     the kernel matrix of distinct rows is positive definite
 #   features     dense Z with K = Z Z', when the kernel is linear
-#   cache        stored columns (cache.R)
+#   in_memory    the kernel matrix is stored
 
-TILE_CELLS <- 2^18
+TILE_CELLS <- 2^17
 TILE_COLUMNS <- 512
-TILES_PER_COLLECTION <- 12
 # One call that computes more kernel values than this would keep Ctrl-C waiting.
 UNBROKEN_CELLS <- 2^24
 
@@ -25,7 +24,7 @@ against <- function(left, right) {
     return(left$tile(right))
   }
   result <- matrix(0, left$n, right$n)
-  for (columns in spans(right$n, ceiling(4 * TILE_CELLS / left$n))) {
+  for (columns in spans(right$n, ceiling(8 * TILE_CELLS / left$n))) {
     result[, columns] <- left$tile(right$take(columns))
   }
   result
@@ -36,9 +35,9 @@ gram <- function(points) {
 }
 
 # The same rows, ready for many passes among themselves.
-stored <- function(points) {
+stored <- function(points, values = gram(points)) {
   narrow <- !is.null(points$features) && ncol(points$features) < points$n
-  if (narrow) points else stored_points(gram(points), like = points)
+  if (narrow) points else stored_points(values, like = points)
 }
 
 # K(left, right) %*% weights without holding K. With `sizes`, |K| %*% sizes is a second column.
@@ -53,27 +52,17 @@ tiled_product <- function(left, right, weights, sizes = NULL) {
   parts <- spans(right$n, max(TILE_COLUMNS, TILE_CELLS %/% left$n))
   rights <- if (length(parts) == 1) list(right) else lapply(parts, right$take)
   bands <- if (length(parts)) spans(left$n, TILE_CELLS %/% length(parts[[1]]))
-  tiles <- 0
   for (rows in bands) {
     band <- if (length(bands) == 1) left else left$take(rows)
     sums <- 0
     for (k in seq_along(parts)) {
       own <- weights[parts[[k]], , drop = FALSE]
       sums <- sums + tile_product(band$tile(rights[[k]]), own, sizes[parts[[k]]], left$nonnegative)
-      tiles <- tiles + 1
-      if (tiles %% TILES_PER_COLLECTION == 0) recycle_tiles(first = tiles == TILES_PER_COLLECTION)
+      spend(band$n * nrow(own))
     }
     result[rows, ] <- sums
   }
   result
-}
-
-# Frees spent tiles early, so that the next ones reuse their memory: fresh pages cost half as much
-# again as the kernel values on them. The C library keeps freed memory up to twice the largest
-# block that it has freed, so the first call frees a large one.
-recycle_tiles <- function(first) {
-  if (first) numeric(TILES_PER_COLLECTION * TILE_CELLS)
-  gc(FALSE, full = FALSE)
 }
 
 tile_product <- function(values, weights, sizes, nonnegative) {

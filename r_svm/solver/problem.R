@@ -41,6 +41,11 @@ indicators <- function(group) {
   if (min(group) == max(group)) matrix(1, length(group)) else cbind(group == 1L, group == 2L) + 0
 }
 
+# Each point's sum over its variables, in a problem that has them all.
+by_point <- function(problem, values) {
+  if (problem$twinned) .rowSums(values, problem$points$n, 2) else values
+}
+
 points_at <- function(problem, variables) {
   problem$points$take(problem$point[variables])
 }
@@ -77,35 +82,24 @@ scaled <- function(problem, factor) {
   problem
 }
 
-# K[rows, columns] %*% weights by variable, as product() gives it. NULL is all rows.
-variable_product <- function(problem, rows, columns, weights, sizes = NULL) {
-  points <- problem$points
+# K[rows, columns] %*% weights, by variable.
+variable_product <- function(problem, rows, columns, weights) {
+  rows <- problem$point[rows]
   columns <- problem$point[columns]
-  wanted <- if (is.null(rows)) problem$point else problem$point[rows]
-  if (problem$twinned) {
-    distinct <- unique(columns)
-    merge <- function(some) if (!is.null(some)) sum_at(columns, some, points$n)[distinct]
-    weights <- merge(weights)
-    sizes <- merge(sizes)
-    columns <- distinct
-  }
-  if (!length(columns)) {
-    return(matrix(0, length(wanted), 1 + !is.null(sizes)))
-  }
-  if (is.null(rows) && length(wanted) >= points$n) {
-    return(column_product(points, NULL, columns, weights, sizes)[wanted, , drop = FALSE])
-  }
+  points <- problem$points
   if (!problem$twinned) {
-    return(column_product(points, wanted, columns, weights, sizes))
+    return(drop(product(points$take(rows), points$take(columns), weights)))
   }
-  distinct <- unique(wanted)
-  column_product(points, distinct, columns, weights, sizes)[match(wanted, distinct), , drop = FALSE]
+  distinct <- unique(rows)
+  used <- unique(columns)
+  weights <- sum_at(columns, weights, points$n)[used]
+  product(points$take(distinct), points$take(used), weights)[match(rows, distinct)]
 }
 
-# K[rows, ] %*% weights, skipping the zeros.
-kernel_times <- function(problem, weights, rows = NULL) {
+# K %*% weights, skipping the zeros.
+kernel_times <- function(problem, weights) {
   used <- which(weights != 0)
-  drop(variable_product(problem, rows, used, weights[used]))
+  if (!length(used)) weights else variable_product(problem, seq_along(weights), used, weights[used])
 }
 
 residual_at <- function(problem, beta) {

@@ -24,32 +24,30 @@ NEGLIGIBLE_STEP <- 1e-12
 # Beyond this many variables, and four per feature, a linear kernel's block is not worth forming.
 LINEAR_FACTOR_ROWS <- 1500
 
-# Returns the last evaluation, its evaluator, and the variables whose block is known `regular`.
-# `start` holds beta, an approximate residual, and perhaps an evaluator to go on with.
-refine <- function(problem, start, cache_size, progress) {
-  beta <- balance(problem, start$beta, start$residual)
-  evaluate <- if (is.null(start$evaluate)) evaluator_near(problem, beta) else start$evaluate
-  state <- evaluate(beta)
+# Returns the last evaluation, with the variables whose block is known `regular`. `start` holds
+# beta and an approximate residual.
+refine <- function(problem, start, cache, cache_size, progress) {
+  state <- evaluate(problem, balance(problem, start$beta, start$residual), cache)
   idle <- 0
-  for (pass in seq_len(MAX_PASSES + length(beta) %/% 8)) {
+  for (pass in seq_len(MAX_PASSES + length(state$beta) %/% 8)) {
     chosen <- candidates(problem, state$beta, state$slack, ACCEPT * state$noise)
     part <- restrict(problem, chosen, state$beta)
     if (length(chosen) <= stored_rows(cache_size)) {
-      part$points <- stored(points_at(problem, chosen))
+      part$points <- stored(points_at(problem, chosen), cached_gram(cache, part$point))
       part$point <- seq_along(chosen)
       part$twinned <- FALSE
     }
     at <- list(residual = state$residual[chosen], noise = state$noise)
     face <- new_active_set(part, state$beta[chosen], at, cache_size, progress)
     solve_active_set(face)
-    state <- evaluate(replace(state$beta, chosen, face$beta))
+    state <- evaluate(problem, replace(state$beta, chosen, face$beta), cache)
     show_progress(progress, "refining", state$violation)
     idle <- if (face$gained) 0 else idle + 1
     state$regular <- chosen[regular_variables(face$newton)]
     if (state$violation <= ACCEPT * state$noise || idle == MAX_IDLE) break
     face <- part <- NULL
   }
-  c(state, evaluate = evaluate)
+  state
 }
 
 # The free variables, the worst violators, and the others nearest to violating.

@@ -7,17 +7,17 @@ INTERIOR_FEATURES <- 1000
 FIRST_HARDNESS <- 1e5
 FIRST_HARD_MARGIN <- 1e3
 STAGE_FACTOR <- 30
-# Whole columns may fill this share of the cache. What they leave is for shorter ones.
-WHOLE_COLUMN_SHARE <- 0.5
+# Stored columns may fill this share of `cache_size`. The rest is for blocks and their factors.
+CACHED_SHARE <- 0.8
 
 # The canonical optimum. `settings` holds solver, cache_size and progress. `guess` is a point in
 # the box to start the working sets from.
 solve_problem <- function(problem, settings, guess = NULL) {
-  problem$points <- with_cache(problem$points, WHOLE_COLUMN_SHARE * settings$cache_size)
+  settings$cache <- new_cache(problem$points, CACHED_SHARE * settings$cache_size)
   state <- solve_in_stages(problem, settings, guess)
   best <- canonical(problem, state)
   if (any(best$beta != state$beta)) {
-    moved <- state$evaluate(best$beta)
+    moved <- evaluate(problem, best$beta, settings$cache)
     # A block that is singular only to rounding has no flat direction to move along.
     if (keeps_promise(moved$violation, moved$floor)) state <- moved
   }
@@ -46,13 +46,13 @@ start_point <- function(problem, settings, guess) {
     beta <- interior_start(problem, settings$progress)
   } else {
     beta <- if (is.null(guess)) first_point(problem) else balance(problem, guess, problem$p)
-    return(working_set_start(problem, beta, settings$cache_size, settings$progress))
+    return(working_set_start(problem, beta, settings))
   }
   list(beta = beta, residual = residual_at(problem, beta))
 }
 
 finish_stage <- function(stage, start, settings) {
-  state <- refine(stage, start, settings$cache_size, settings$progress)
+  state <- refine(stage, start, settings$cache, settings$cache_size, settings$progress)
   if (any(stage$p != 0)) check_precision(state$floor, max(1, abs(stage$p)))
   state
 }
