@@ -17,11 +17,11 @@ class BlockCache:
         self.variables = np.empty(0, dtype=np.intp)
         self.gram = np.empty((0, 0), problem.points.dtype)
 
-    def update(self, needed: Array, entering: Array) -> None:
-        """Add the `entering` variables. `needed` marks the members that must stay."""
-        kept = len(self.variables)
+    def update(self, needed: Array, entering: Array) -> Array:
+        """Add the `entering` variables, and return those that leave. `needed` members stay."""
+        kept, left = len(self.variables), self.variables[:0]
         if needed.sum() < (1 - IDLE_SHARE) * kept or kept + len(entering) > self.capacity:
-            keep = np.flatnonzero(needed)
+            keep, left = np.flatnonzero(needed), self.variables[~needed]
             self.variables, kept = self.variables[keep], len(keep)
             known = self.gram.take(keep, axis=0).take(keep, axis=1)
         else:
@@ -35,3 +35,4 @@ class BlockCache:
         if known.base is not self.gram:
             self.gram[:kept, :kept] = known
         self.problem.at(self.variables).gram(self.gram, kept)
+        return left

@@ -37,6 +37,8 @@ def canonical(problem: Problem, refined: Refined) -> tuple[Array, bool | None]:
     if features is not None and features.shape[1] < max(len(face), 64):
         shared = _feature_span(np.column_stack([features[face.point], face.indicators()]))
     elif len(face) <= MAX_FACTOR_ROWS:
+        if _only_twins_can_move(face):
+            return state.beta, True
         shared = _kernel_span(problem.gram_with_sums(margin))
     else:
         distinct = len(np.unique(face.point)) == len(face)
@@ -46,6 +48,14 @@ def canonical(problem: Problem, refined: Refined) -> tuple[Array, bool | None]:
     beta = state.beta.copy()
     beta[margin], unique = _least_norm(face, shared, beta[margin])
     return beta, unique
+
+
+def _only_twins_can_move(face: Problem) -> bool:
+    """Whether the only freedom is between two variables on one point, whose sum alone counts."""
+    distinct = np.unique(face.point)
+    if len(distinct) == len(face) or not face.diagonal.all():
+        return False
+    return _kernel_span(face.points.take(distinct).gram()).shape[1] == len(distinct)
 
 
 def _feature_span(features: Array) -> Array:

@@ -70,12 +70,15 @@ class RadialPoints(Points):
     nonnegative = True
     definite = True
 
-    def __init__(self, source: tuple[float, Matrix, Any], left: Matrix, far: Array | None) -> None:
-        self.source = source
-        self.left = left
+    def __init__(
+        self, source: tuple[float, Matrix, Any], table: Matrix, far: Array | None, rows: Any = None
+    ) -> None:
+        self.source, self.dtype = source, table.dtype
+        # These points are the `rows` of the table, or all of it. They are copied out only for a
+        # tile, and so by the thread that uses them.
+        self.table, self.rows = table, rows
         # Each far row's position in the source, else -1; None when no row is far.
         self.far = far
-        self.dtype = left.dtype
 
     @classmethod
     def build(cls, gamma: float, X: Matrix, centre: Array | None) -> "RadialPoints":
@@ -96,13 +99,17 @@ class RadialPoints(Points):
         )
 
     def __len__(self) -> int:
-        return self.left.shape[0]
+        return self.table.shape[0] if self.rows is None else len(self.rows)
 
     def take(self, rows: Array | slice) -> Points:
         far = None if self.far is None else self.far[rows]
         if far is not None and far.max(initial=-1) < 0:
             far = None
-        return RadialPoints(self.source, take_rows(self.left, rows), far)
+        if self.rows is None and isinstance(rows, slice):
+            return RadialPoints(self.source, self.table[rows], far)
+        return RadialPoints(
+            self.source, self.table, far, rows if self.rows is None else self.rows[rows]
+        )
 
     def like(self, X: Matrix) -> Points:
         return self.build(self.source[0], X, self.source[2])
@@ -116,12 +123,16 @@ class RadialPoints(Points):
         return RadialPoints(self.source, self.left.astype(np.float32), self.far)
 
     @cached_property
+    def left(self) -> Matrix:
+        return self.table if self.rows is None else take_rows(self.table, self.rows)
+
+    @cached_property
     def right(self) -> Matrix:
         if sparse.issparse(self.left):
             width = self.left.shape[1]
             return self.left[:, np.r_[: width - 2, width - 1, width - 2]].tocsc()
-        right = self.left.copy()
-        right[:, -2:] = self.left[:, :-3:-1]
+        right = self.table.copy() if self.rows is None else take_rows(self.table, self.rows)
+        right[:, -2:] = right[:, :-3:-1]
         return right
 
     def tile(self, other: "RadialPoints") -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .base import Array, probe
-from .cholesky import feature_cholesky, ridged_cholesky, solve_factored
+from .cholesky import extended_cholesky, feature_cholesky, ridged_cholesky, solve_factored
 from .problem import Problem, sums_scale
 
 # Blocking a variable subtracts nearly equal numbers when the block is singular. Once they
@@ -13,6 +13,8 @@ CANCELLATION = 1e-7
 REGULAR_RIDGES = 200.0
 # Factorising afresh costs about as much as blocking one variable in this many.
 REUSE_RATIO = 40
+# From this size, variables that enter are added to the factor instead.
+MIN_EXTENDED = 200
 
 
 class NewtonSteps:
@@ -28,10 +30,9 @@ class NewtonSteps:
         problem, moving, slack = self.problem, moving.copy(), slack.copy()
         change, lower, upper = np.zeros(len(beta)), problem.lo - beta, problem.hi - beta
         while count := int(moving.sum()):
-            held = ~moving[self.variables]
-            if len(held) - held.sum() < count or held.sum() > count // REUSE_RATIO:
+            if (~moving[self.variables]).sum() > count // REUSE_RATIO or not self._cover(moving):
                 self._factorise(np.flatnonzero(moving))
-                held = np.zeros(count, dtype=bool)
+            held = ~moving[self.variables]
             variables, start = self.variables, change[self.variables]
             path = _Path(self.factor, slack[variables] * ~held, problem.group[variables])
             if all(path.block(j) for j in np.flatnonzero(held).tolist()):
@@ -43,13 +44,29 @@ class NewtonSteps:
             self.variables = variables[:0]
         return change
 
+    def _cover(self, moving: Array) -> bool:
+        """Extend the factor to every moving variable. False if it must be made afresh."""
+        problem, missing = self.problem, moving.copy()
+        missing[self.variables] = False
+        if not missing.any():
+            return True
+        if len(self.variables) < MIN_EXTENDED or problem.points.features is not None:
+            return False
+        new = np.flatnonzero(missing)
+        variables = np.concatenate([self.variables, new])
+        columns = problem.at(variables).against(problem.at(new))
+        columns += self.sums_scale * (problem.group[variables, None] == problem.group[new])
+        factor = extended_cholesky(self.factor, columns, self.ridge)
+        if factor is not None:
+            self.variables, self.factor = variables, factor
+        return factor is not None
+
     def _factorise(self, variables: Array) -> None:
         problem, self.variables = self.problem, variables
-        diagonal, points = problem.diagonal[variables], problem.at(variables)
-        self.scale = np.sqrt(diagonal + sums_scale(diagonal))
+        self.sums_scale, points = sums_scale(problem.diagonal[variables]), problem.at(variables)
         factored = None
         if points.features is not None:
-            sums = problem.indicators()[variables] * np.sqrt(sums_scale(diagonal))
+            sums = problem.indicators()[variables] * np.sqrt(self.sums_scale)
             factored = feature_cholesky(np.column_stack([points.features, sums]))
         self.factor, self.ridge = factored or ridged_cholesky(problem.gram_with_sums(variables))
 
@@ -58,9 +75,10 @@ class NewtonSteps:
         if not len(self.variables):
             return self.variables
         vector = probe(len(self.variables))
+        scale = np.sqrt(self.problem.diagonal[self.variables] + self.sums_scale)
         for _ in range(2):
             vector /= np.linalg.norm(vector)
-            vector = self.scale * solve_factored(self.factor, self.scale * vector)
+            vector = scale * solve_factored(self.factor, scale * vector)
         is_regular = np.linalg.norm(vector) * self.ridge * REGULAR_RIDGES < 1
         return self.variables if is_regular else self.variables[:0]
 

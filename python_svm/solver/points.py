@@ -8,9 +8,12 @@ import numpy as np
 from .base import Array, Matrix
 from .threads import for_each
 
-# A tile of this many bytes stays in a core's second-level cache from the product to the sum.
-TILE_BYTES = 2**19
+# A tile of this many bytes stays in a core's cache from the product to the sum. Threads that work
+# on smaller ones keep waiting for the interpreter's lock.
+TILE_BYTES = 2**20
 TILE_COLUMNS = 512
+# A symmetric matrix has small tiles: those on the diagonal compute each value twice.
+GRAM_SIDE = 256
 
 
 class Points(ABC):
@@ -57,9 +60,8 @@ class Points(ABC):
         """The symmetric matrix of all rows, whose first `known` rows `out` already holds."""
         size = len(self)
         result = np.empty((size, size), self.dtype) if out is None else out
-        side = int((TILE_BYTES / self.dtype.itemsize) ** 0.5)
-        old = self.take(slice(0, known))._split(side)
-        new = self._split(side, known)
+        old = self.take(slice(0, known))._split(GRAM_SIDE)
+        new = self._split(GRAM_SIDE, known)
 
         def fill(pair: Any) -> None:
             (rows, left), (columns, right) = pair

@@ -48,6 +48,10 @@ class Problem:
         return [np.flatnonzero(self.group == g) for g in range(len(self.totals))]
 
     @cached_property
+    def has_targets(self) -> bool:
+        return bool(self.p.any())
+
+    @cached_property
     def diagonal(self) -> Array:
         return self.points.diagonal()[self.point]
 
@@ -114,6 +118,10 @@ class Problem:
 
     def free(self, beta: Array) -> Array:
         return (beta > self.lo) & (beta < self.hi)
+
+    def sides(self, beta: Array) -> Array:
+        """The way in which each variable can leave its bound: 1 or -1, or 0 if it is free."""
+        return (beta < self.hi).astype(float) - (beta > self.lo)
 
     def interval(self, beta: Array, residual: Array, members: Any) -> tuple[float, float]:
         """The offsets that suit one group. Optimal when the first is not above the second."""

@@ -26,10 +26,13 @@ LOOSEST_AIM = 1e-10
 TIGHTEST_AIM = 1e-5
 # Variables at a bound that join the free ones: this many, or this share of them.
 MIN_SPARE = 64
-SPARE_SHARE = 0.1
+SPARE_SHARE = 0.05
 # Steps in a row that gain nothing beyond rounding before a loop gives up.
 MAX_IDLE = 5
 MAX_PASSES = 500
+# A nearly singular block turns most entering variables back, each at the cost of a solve. So no
+# more enter than this many for each that the last step moved.
+ENTERING_PER_MOVED = 8
 # A variable this near a bound, as a share of the largest, may be there but for rounding.
 SNAP = 1e-9
 # Steps below this share of the largest variable are past what parity can see.
@@ -126,7 +129,7 @@ class _ActiveSet:
 
     def _descend(self, tolerance: float) -> None:
         problem = self.problem
-        stuck, idle, length, before = False, 0, np.inf, np.inf
+        stuck, idle, length, before, admitted = False, 0, np.inf, np.inf, len(problem)
         for _ in range(MAX_PASSES + len(problem)):
             slack, free = problem.slack(self.beta, self.residual), problem.free(self.beta)
             violation = problem.violation(self.beta, slack)
@@ -137,7 +140,8 @@ class _ActiveSet:
             # goes on for as long as the steps shrink.
             polished = length <= NEGLIGIBLE_STEP * np.abs(self.beta).max() or length > 0.8 * before
             optimal = on_face <= tolerance and not entering.any()
-            moving = free | entering
+            moving = free.copy()
+            moving[np.flatnonzero(entering)[smallest(-violation[entering], admitted)]] = True
             if stuck and entering.any():
                 # Many entering at once can all be turned back. The worst pair cannot be.
                 moving = free.copy()
@@ -145,6 +149,7 @@ class _ActiveSet:
             if (optimal and polished) or idle > 4 * MAX_IDLE or not moving.any():
                 return
             change = self._stepper(int(moving.sum())).step(moving, self.beta, slack)
+            admitted = ENTERING_PER_MOVED * max(np.count_nonzero(change[entering]), 1)
             before, length = length, np.abs(change).max()
             gained = self._move(change, slack)
             stuck = not gained and bool((problem.free(self.beta) == free).all())

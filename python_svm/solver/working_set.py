@@ -17,18 +17,20 @@ from .progress import Progress
 
 MAX_ROUNDS = 1000
 # The violation, in units of the margin, at which Newton steps become the faster way on.
-TOLERANCE = 1e-3
+TOLERANCE = 4e-3
 # Each block is solved to this share of the violation outside it.
-BLOCK_SHARE = 0.1
+BLOCK_SHARE = 0.13
 # Variables whose slack exceeds this many typical violations are set aside.
-SHRINK_FACTOR = 1.2
+SHRINK_FACTOR = 1.0
 # With fewer variables than this, setting some aside costs more than it saves.
 MIN_SHRINK = 2000
-# With fewer than this, the few that were set aside wrongly are left for refinement to find.
+# With fewer than this, those set aside come back only if a sample of this many holds a violator.
+# The few that it misses are left for refinement to find.
 MIN_RESTORE = 10_000
+SAMPLE = 128
 # Violators that enter in a round: at least this many. The block costs their number squared, and
 # the update rows times moved variables, so the number is a share of that product's root.
-MIN_ENTERING = 320
+MIN_ENTERING = 448
 ENTERING_SHARE = 0.3
 # The weight of earlier rounds in the averaged slack, and of present violations in the draw.
 MEMORY = 0.6
@@ -53,114 +55,120 @@ def working_set_start(
     for turn in scatter(MAX_ROUNDS + len(problem) // 16):
         worst = search.advance(turn)
         progress.show("working set", worst)
-        if search.slow_rounds > MAX_SLOW_ROUNDS or (search.settled and not search.restore()):
+        if search.settled and not search.restore():
+            return search.beta, search.residual
+        if search.slow_rounds > MAX_SLOW_ROUNDS:
             break
     search.restore()
     return search.beta, search.residual
 
 
-def draw(violation: Array, count: int, turn: float) -> Array:
-    """About `count` positions, drawn in proportion to their violation, always with the worst.
+def draw(weight: Array, count: int, turn: float) -> Array:
+    """About `count` positions, drawn in proportion to their weight, always with the heaviest.
 
     The very worst violators are near-copies of each other, so a draw gains more than a ranking.
     """
-    violators = np.flatnonzero(violation)
+    violators = (weight > 0).nonzero()[0]
     if len(violators) <= count:
         return violators
-    total = np.cumsum(violation[violators])
+    weight = weight[violators]
+    total = weight.cumsum()
     drawn = np.zeros(len(violators), dtype=bool)
-    drawn[np.searchsorted(total, (np.arange(count) + turn) * (total[-1] / count))] = True
-    drawn[violation[violators].argmax()] = True
+    drawn[total.searchsorted((np.arange(count) + turn) * (total[-1] / count))] = True
+    drawn[weight.argmax()] = True
     return violators[drawn]
 
 
 class _Search:
+    """`inner` holds the violations in the block, and `outer` lists the other active variables."""
+
     def __init__(self, problem: Problem, beta: Array, capacity: int) -> None:
         self.problem, self.beta = problem, beta
         self.residual = problem.residual(beta)
+        self.offsets = problem.offsets(beta, self.residual)
         self.cache = BlockCache(problem, capacity)
-        self.in_block = np.zeros(len(problem), dtype=bool)
-        self.active, self.part = np.arange(len(problem)), problem
         # Variables set aside, each batch with the beta at which its residuals were last right.
         self.aside: list[tuple[Array, Array]] = []
+        self.outer = np.arange(len(problem))
+        self.memory = np.zeros(len(problem))
+        self.side = problem.sides(beta)
+        self.inner = np.empty(0)
         self.settled = False
         self.rounds = self.slow_rounds = self.moved = 0
-        self.memory = np.zeros(len(problem))
         self.drift = np.inf
+        self.unit = problem.unit(beta, self.residual)
 
     def advance(self, turn: float) -> float:
         """Run one round, unless the active variables have settled. Returns their violation."""
-        beta, residual = self.beta[self.active], self.residual[self.active]
-        slack = self.part.slack(beta, residual)
-        violation = self.part.violation(beta, slack)
-        worst = float(violation.max(initial=0))
-        tolerance = TOLERANCE * self.problem.unit(self.beta, self.residual)
-        self.settled = worst <= tolerance
+        slack, side = self._slack(self.outer), self.side[self.outer]
+        violation = _violation(slack, side)
+        worst = max(violation.max(initial=0), self.inner.max(initial=0))
+        if not self.problem.has_targets:
+            self.unit = self.problem.unit(self.beta, self.residual)
+        self.settled = worst <= TOLERANCE * self.unit
         if self.settled:
             return worst
-        outside = violation * ~self.in_block[self.active]
-        count = max(MIN_ENTERING, int(ENTERING_SHARE * (len(beta) * self.moved) ** 0.5))
-        # The answer swings from round to round, so the violators of the moment all lie on one
-        # side. Those of the slack averaged over recent rounds lie on both, and tend to stay.
-        kept = MEMORY * (self.rounds >= 2)
-        memory = kept * self.memory[self.active] + (1 - kept) * slack
-        self.memory[self.active], self.rounds = memory, self.rounds + 1
-        if np.count_nonzero(outside) > count // 2:
-            outside *= PRESENT_SHARE
-            outside += self.part.violation(beta, memory) * ~self.in_block[self.active]
-        drawn = draw(outside, min(count, self.cache.capacity // 2 - 2), turn)
-        drawn = np.union1d(drawn, self.part.worst_pair(beta, slack, violation.argmax()))
-        entering = self.active[drawn]
-        offsets = self.part.offsets(beta, residual)
-        self._admit(entering[~self.in_block[entering]], entering, offsets)
+        drawn = self._choose(slack, side, violation, turn)
+        stays = np.ones(len(slack), dtype=bool)
+        stays[drawn] = False
         if len(self.problem) >= MIN_SHRINK:
-            self._shrink(slack, violation, worst)
-        self._solve(offsets, max(BLOCK_SHARE * worst, tolerance / 2))
+            far = (slack * side < -SHRINK_FACTOR * min(worst, self.drift)) & stays
+            if np.count_nonzero(far) > (len(far) + len(self.inner)) // 8:
+                self.aside.append((self.outer[far], self.beta.copy()))
+                stays ^= far
+        self.outer = np.concatenate([self.outer[stays], self._admit(self.outer[drawn])])
+        self._solve(max(BLOCK_SHARE * worst, TOLERANCE * self.unit / 2))
         return worst
 
-    def _admit(self, entering: Array, wanted: Array, offsets: Array) -> None:
-        members = self.cache.variables
-        part, beta = self.problem.restrict(members, self.beta), self.beta[members]
-        violation = part.violation(beta, self.residual[members] - offsets[part.group])
-        needed = part.free(beta) | (violation > 0)
+    def _slack(self, variables: Array) -> Array:
+        group = self.problem.group[variables] if len(self.offsets) > 1 else 0
+        return self.residual[variables] - self.offsets[group]
+
+    def _choose(self, slack: Array, side: Array, violation: Array, turn: float) -> Array:
+        count = int(ENTERING_SHARE * ((len(slack) + len(self.inner)) * self.moved) ** 0.5)
+        count = min(max(MIN_ENTERING, count), self.cache.capacity // 2 - 2)
+        # The answer swings from round to round, so the violators of the moment all lie on one
+        # side. Those of the slack averaged over recent rounds lie on both, and tend to stay.
+        memory = slack + MEMORY * (self.memory[self.outer] - slack) if self.rounds >= 2 else slack
+        self.memory[self.outer], self.rounds = memory, self.rounds + 1
+        if np.count_nonzero(violation) > count // 2:
+            violation = PRESENT_SHARE * violation + _violation(memory, side)
+        return draw(violation, count, turn)
+
+    def _admit(self, entering: Array) -> Array:
+        """Add to the block. Returns the variables that left it."""
+        needed = (self.side[self.cache.variables] == 0) | (self.inner > 0)
         room = self.cache.capacity - len(entering)
-        if needed.sum() > room:
+        if np.count_nonzero(needed) > room:
             needed[:] = False
-            needed[smallest(-violation, room // 2)] = True
-        self.in_block[members] = False
-        self.in_block[wanted] = True
-        self.cache.update(needed | self.in_block[members], entering)
-        self.in_block[self.cache.variables] = True
+            needed[smallest(-self.inner, room // 2)] = True
+        left = self.cache.update(needed, entering)
+        self.memory[left] = self._slack(left)
+        return left
 
-    def _shrink(self, slack: Array, violation: Array, worst: float) -> None:
-        reach = SHRINK_FACTOR * min(worst, self.drift)
-        far = (np.abs(slack) > reach) & (violation == 0) & ~self.in_block[self.active]
-        if far.sum() > len(far) // 8:
-            self.aside.append((self.active[far], self.beta.copy()))
-            self.active = self.active[~far]
-            self.part = self.problem.restrict(self.active, self.beta)
-
-    def _solve(self, offsets: Array, tolerance: float) -> None:
+    def _solve(self, tolerance: float) -> None:
         problem, members = self.problem, self.cache.variables
-        group, beta = problem.group[members], self.beta[members]
-        slack = (self.residual[members] - offsets[group]).astype(self.cache.gram.dtype)
+        block, before = problem.restrict(members, self.beta), self.beta[members]
+        beta, slack = before.copy(), self._slack(members).astype(self.cache.gram.dtype)
         budget = min(STEPS_PER_VARIABLE * len(members), MAX_BLOCK_WORK // len(members))
-        lo, hi = problem.lo[members], problem.hi[members]
-        steps = solve_block(self.cache.gram, slack, beta, lo, hi, group, tolerance, budget)
-        self.slow_rounds += steps == budget or steps < len(offsets)
-        change = beta - self.beta[members]
-        moved = np.flatnonzero(change)
+        steps = solve_block(
+            self.cache.gram, slack, beta, block.lo, block.hi, block.group, tolerance, budget
+        )
+        self.slow_rounds += steps == budget or steps < len(self.offsets)
+        self.beta[members], self.side[members] = beta, block.sides(beta)
+        self.residual[members] = slack + self.offsets[block.group]
+        self.offsets += block.offsets(beta, slack)
+        self.inner = _violation(self._slack(members), self.side[members])
+        moved = (beta != before).nonzero()[0]
         self.moved = len(moved)
-        self.beta[members], self.residual[members] = beta, slack + offsets[group]
-        others = self.active[~self.in_block[self.active]]
-        if len(others):
-            shift = problem.product(others, members[moved], change[moved])
-            self.residual[others] -= shift
-            self.drift = float(np.abs(shift - shift.mean()).max())
+        if len(self.outer):
+            shift = problem.product(self.outer, members[moved], (beta - before)[moved])
+            self.residual[self.outer] -= shift
+            self.drift = float(np.abs(shift - shift.sum() / len(shift)).max())
 
     def restore(self) -> bool:
         """Bring back the variables set aside. False if none came back."""
-        if len(self.problem) < MIN_RESTORE:
+        if not self.aside or (len(self.problem) < MIN_RESTORE and not self._sample_violates()):
             return False
         batches, self.aside = self.aside, []
         for variables, then in batches:
@@ -168,5 +176,17 @@ class _Search:
             self.residual[variables] -= self.problem.product(
                 variables, moved, self.beta[moved] - then[moved]
             )
-        self.active, self.part = np.arange(len(self.problem)), self.problem
-        return bool(batches)
+        self.outer = np.concatenate([self.outer, *(variables for variables, _ in batches)])
+        return True
+
+    def _sample_violates(self) -> bool:
+        problem, used = self.problem, np.flatnonzero(self.beta)
+        aside = np.concatenate([variables for variables, _ in self.aside])
+        sample = aside[:: -(-len(aside) // SAMPLE)]
+        residual = problem.p[sample] - problem.product(sample, used, self.beta[used])
+        slack = residual - self.offsets[problem.group[sample]]
+        return bool((slack * self.side[sample] > TOLERANCE * self.unit).any())
+
+
+def _violation(slack: Array, side: Array) -> Array:
+    return np.maximum(slack * side, np.abs(slack) * (side == 0))

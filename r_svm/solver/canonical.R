@@ -28,6 +28,9 @@ canonical <- function(problem, state) {
   if (!is.null(features) && ncol(features) < max(length(margin), 64)) {
     shared <- feature_span(cbind(features[face$point, , drop = FALSE], indicators(face$group)))
   } else if (length(margin) <= MAX_FACTOR_ROWS) {
+    if (only_twins_can_move(face)) {
+      return(list(beta = beta, unique = TRUE))
+    }
     shared <- kernel_span(gram_with_sums(problem, margin))
   } else {
     definite <- isTRUE(problem$points$definite) && !anyDuplicated(face$point)
@@ -38,6 +41,13 @@ canonical <- function(problem, state) {
   }
   least <- least_norm(face, shared, beta[margin])
   list(beta = replace(beta, margin, least$beta), unique = least$unique)
+}
+
+# Whether the only freedom is between two variables on one point, whose sum alone counts.
+only_twins_can_move <- function(face) {
+  distinct <- unique(face$point)
+  length(distinct) < length(face$point) && all(face$diagonal > 0) &&
+    ncol(kernel_span(gram(face$points$take(distinct)))) == length(distinct)
 }
 
 feature_span <- function(features) {

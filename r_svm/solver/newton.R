@@ -10,6 +10,8 @@ CANCELLATION <- 1e-7
 REGULAR_RIDGES <- 200
 # Factorising afresh costs about as much as blocking one variable in this many.
 REUSE_RATIO <- 100
+# From this size, variables that enter are added to the factor instead.
+MIN_EXTENDED <- 200
 
 new_newton_steps <- function(problem) {
   list2env(list(problem = problem, variables = integer()))
@@ -20,12 +22,11 @@ newton_step <- function(steps, moving, beta, slack) {
   problem <- steps$problem
   change <- 0 * beta
   while (any(moving)) {
-    held <- !moving[steps$variables]
-    if (sum(!held) < sum(moving) || sum(held) > sum(moving) / REUSE_RATIO) {
+    if (sum(!moving[steps$variables]) > sum(moving) / REUSE_RATIO || !cover(steps, moving)) {
       factorise(steps, which(moving))
-      held <- FALSE
     }
     variables <- steps$variables
+    held <- !moving[variables]
     start <- change[variables]
     path <- new_path(steps$factor, slack[variables] * !held, problem$group[variables])
     if (is.na(Position(function(j) !block_variable(path, j), which(held)))) {
@@ -41,12 +42,30 @@ newton_step <- function(steps, moving, beta, slack) {
   change
 }
 
+# Extends the factor to every moving variable. FALSE if it must be made afresh.
+cover <- function(steps, moving) {
+  problem <- steps$problem
+  new <- which(replace(moving, steps$variables, FALSE))
+  if (!length(new)) {
+    return(TRUE)
+  }
+  if (length(steps$variables) < MIN_EXTENDED || !is.null(problem$points$features)) {
+    return(FALSE)
+  }
+  variables <- c(steps$variables, new)
+  columns <- against(points_at(problem, variables), points_at(problem, new)) +
+    steps$sums_scale * outer(problem$group[variables], problem$group[new], "==")
+  factor <- extended_cholesky(steps$factor, columns, steps$ridge)
+  if (!is.null(factor)) list2env(list(variables = variables, factor = factor), steps)
+  !is.null(factor)
+}
+
 factorise <- function(steps, variables) {
   problem <- steps$problem
   scale <- sums_scale(problem$diagonal[variables])
   steps$factor <- NULL
   steps$variables <- variables
-  steps$scale <- sqrt(problem$diagonal[variables] + scale)
+  steps$sums_scale <- scale
   factored <- if (!is.null(problem$points$features)) {
     sums <- indicators(problem$group[variables]) * sqrt(scale)
     feature_cholesky(cbind(points_at(problem, variables)$features, sums))
@@ -61,8 +80,9 @@ regular_variables <- function(steps) {
     return(integer())
   }
   vector <- probe(length(steps$variables))
+  scale <- sqrt(steps$problem$diagonal[steps$variables] + steps$sums_scale)
   for (iteration in 1:2) {
-    vector <- steps$scale * solve_factored(steps$factor, steps$scale * vector / sqrt(sum(vector^2)))
+    vector <- scale * solve_factored(steps$factor, scale * vector / sqrt(sum(vector^2)))
   }
   if (sqrt(sum(vector^2)) * steps$ridge * REGULAR_RIDGES < 1) steps$variables else integer()
 }

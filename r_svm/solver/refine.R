@@ -13,10 +13,13 @@ LOOSEST_AIM <- 1e-10
 TIGHTEST_AIM <- 1e-5
 # Variables at a bound that join the free ones: this many, or this share of them.
 MIN_SPARE <- 64
-SPARE_SHARE <- 0.1
+SPARE_SHARE <- 0.05
 # Steps in a row that gain nothing beyond rounding before a loop gives up.
 MAX_IDLE <- 5
 MAX_PASSES <- 500
+# A nearly singular block turns most entering variables back, each at the cost of a solve. So no
+# more enter than this many for each that the last step moved.
+ENTERING_PER_MOVED <- 8
 # A variable this near a bound, as a share of the largest, may be there but for rounding.
 SNAP <- 1e-9
 # Steps below this share of the largest variable are past what parity can see.
@@ -87,6 +90,7 @@ descend <- function(face, tolerance) {
   idle <- 0
   stuck <- FALSE
   strides <- c(Inf, Inf)
+  admitted <- Inf
   for (iteration in seq_len(MAX_PASSES + length(face$beta))) {
     free <- is_free(problem, face$beta)
     slack <- slack_at(problem, face$beta, face$residual)
@@ -98,7 +102,7 @@ descend <- function(face, tolerance) {
     # for as long as the steps shrink.
     polished <- strides[1] <= NEGLIGIBLE_STEP * max(abs(face$beta)) | strides[1] > 0.8 * strides[2]
     optimal <- on_face <= tolerance & !any(entering)
-    moving <- free | entering
+    moving <- replace(free, which(entering)[smallest(-violation[entering], admitted)], TRUE)
     if (stuck && any(entering)) {
       # Many entering at once can all be turned back. The worst pair cannot be.
       pair <- worst_pair(problem, face$beta, slack, which.max(violation * entering))
@@ -106,6 +110,7 @@ descend <- function(face, tolerance) {
     }
     if (any(optimal & polished, idle > 4 * MAX_IDLE, !any(moving))) break
     change <- take_step(face, moving, slack)
+    admitted <- ENTERING_PER_MOVED * max(sum(change[entering] != 0), 1)
     strides <- c(max(abs(change)), strides[1])
     gained <- move(face, change, slack)
     stuck <- !gained & all(is_free(problem, face$beta) == free)
