@@ -14,6 +14,7 @@ dependencies:
   - r-e1071
   - r-kernlab
   - r-mlbench
+  - r-modeldata
   # Development
   - r-testthat
   - r-withr

@@ -18,6 +18,8 @@ R_SETS = {
     "shuttle": ("Shuttle", "mlbench", "Class", [1]),
     "ticdata": ("ticdata", "kernlab", "CARAVAN", [2]),
     "income": ("income", "kernlab", "INCOME", range(6, 10)),
+    "churn": ("mlc_churn", "modeldata", "churn", [1]),
+    "credit": ("credit_data", "modeldata", "Status", [1]),
 }
 # Files under $SVM_PARITY_DATA. Cases that need them are left out when it is not set.
 OUTSIDE = {

@@ -1,7 +1,7 @@
-# Writes one of mlbench's or kernlab's data sets as a CSV of numbers, with the target last.
+# Writes a package's data set as a CSV of numbers, with the target last.
 # Usage: Rscript export.R NAME PACKAGE TARGET FILE
 arguments <- commandArgs(trailingOnly = TRUE)
-frame <- get(utils::data(list = arguments[1], package = arguments[2]))
+frame <- as.data.frame(get(utils::data(list = arguments[1], package = arguments[2])))
 frame <- frame[stats::complete.cases(frame), ]
 columns <- lapply(frame[names(frame) != arguments[3]], function(column) {
   nominal <- is.factor(column) && !is.ordered(column) && nlevels(column) > 2

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 # No setting of the solvers was chosen on these.
-HELD_OUT = ("ticdata", "income")
+HELD_OUT = ("churn", "credit")
 R_PEERS = ("e1071", "kernlab")
 PYTHON_PEERS = ("scikit-learn", "intelex")
 COLUMNS = ("python_svm", *PYTHON_PEERS, "LIBLINEAR", "r_svm", *R_PEERS)

@@ -18,7 +18,10 @@ OURS = ("python_svm", "r_svm")
 R_LIBRARIES = ("r_svm", "e1071", "kernlab")
 EVERYONE = ("python_svm", "scikit-learn", "intelex", *R_LIBRARIES)
 SOURCE = datasets.HERE.parent / "r_svm" / "svm.R"
-TUNED_ON = ("svmguide3", "svmguide1", "dna", "spambase", "mnist", "satellite", "letter", "shuttle")
+TUNED_ON = (
+    *("svmguide3", "svmguide1", "dna", "spambase", "mnist"),
+    *("satellite", "income", "ticdata", "letter", "shuttle"),
+)
 
 
 @dataclass(frozen=True)

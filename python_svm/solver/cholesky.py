@@ -33,13 +33,17 @@ def try_cholesky(matrix: Array) -> Array | None:
 
 
 def ridged_cholesky(matrix: Array) -> tuple[Array, float]:
-    """The lower factor of matrix + ridge * its diagonal, and that ridge."""
+    """The lower factor of matrix + ridge * its diagonal, and that ridge. Overwrites `matrix`."""
+    diagonal = matrix.diagonal().copy()
     for ridge in RIDGES:
-        shifted = matrix.copy()
-        shifted.flat[:: len(matrix) + 1] *= 1 + ridge
-        factor = try_cholesky(shifted)
+        np.fill_diagonal(matrix, diagonal * (1 + ridge))
+        factor = try_cholesky(matrix)
         if factor is not None:
             return factor, ridge
+        # The attempt has spoilt one triangle only.
+        below = np.tril(matrix, -1)
+        matrix = below + below.T
+    np.fill_diagonal(matrix, diagonal)
     raise indefinite_error(eigvalsh(matrix, subset_by_index=(0, 0))[0])
 
 
@@ -66,5 +70,8 @@ def feature_cholesky(Z: Array) -> tuple[Array, float] | None:
 
 
 def solve_factored(factor: Array, vector: Array) -> Array:
+    """Solve for a vector, or for each column of a matrix."""
+    if vector.ndim > 1:
+        return lapack.dpotrs(factor, vector, lower=True)[0]
     half = blas.dtrsv(factor, vector, lower=True)
     return blas.dtrsv(factor, half, lower=True, trans=1, overwrite_x=True)

@@ -111,6 +111,9 @@ class RadialPoints(Points):
             self.source, self.table, far, rows if self.rows is None else self.rows[rows]
         )
 
+    def gathered(self) -> Points:
+        return RadialPoints(self.source, self.left, self.far)
+
     def like(self, X: Matrix) -> Points:
         return self.build(self.source[0], X, self.source[2])
 

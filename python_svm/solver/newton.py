@@ -12,14 +12,20 @@ CANCELLATION = 1e-7
 # A block whose least eigenvalue is this many ridges is regular without the ridge.
 REGULAR_RIDGES = 200.0
 # Factorising afresh costs about as much as blocking one variable in this many.
-REUSE_RATIO = 40
+REUSE_RATIO = 20
 # From this size, variables that enter are added to the factor instead.
 MIN_EXTENDED = 200
+# Up to this many variables that may be blocked are solved for in one pass over the factor.
+BATCH = 32
 
 
 class NewtonSteps:
     """Steps with the Hessian K + ridge. Where K is singular the step is very long, so it runs
     along the flat direction to the first bound, as an exact active-set method would."""
+
+    factor: Array
+    ridge: float
+    sums_scale: float
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -35,7 +41,7 @@ class NewtonSteps:
             held = ~moving[self.variables]
             variables, start = self.variables, change[self.variables]
             path = _Path(self.factor, slack[variables] * ~held, problem.group[variables])
-            if all(path.block(j) for j in np.flatnonzero(held).tolist()):
+            if path.hold(np.flatnonzero(held)):
                 end, complete = path.follow(start, lower[variables], upper[variables])
                 change[variables], moving[variables] = end, path.live
                 if complete:
@@ -92,13 +98,16 @@ class _Path:
         self.direction = solve_factored(factor, slack)
         self.rows, self.count = np.empty((16, len(slack))), 0
         self.live = np.ones(len(slack), dtype=bool)
+        # Columns of H^-1, by variable.
+        self.inverse: dict[int, Array] = {}
         self.remaining = np.bincount(group)
         for g in np.flatnonzero(self.remaining).tolist():
-            self._constrain((group == g).astype(float))
+            normal = (group == g).astype(float)
+            self._constrain(normal, solve_factored(factor, normal))
             self._pin_last(g)
 
-    def _constrain(self, normal: Array) -> bool:
-        whole = solve_factored(self.factor, normal)
+    def _constrain(self, normal: Array, whole: Array) -> bool:
+        """`whole` is H^-1 normal."""
         rows = self.rows[: self.count]
         column = whole - (rows @ normal) @ rows
         pivot = column @ normal
@@ -117,13 +126,22 @@ class _Path:
             self.live &= self.group != g
         self.direction *= self.live
 
-    def block(self, j: int) -> bool:
-        """Hold variable j still. False if that left too few digits."""
+    def hold(self, variables: Array) -> bool:
+        return all(self._block(variables[k:]) for k in range(len(variables)))
+
+    def _block(self, queue: Array) -> bool:
+        """Hold the first variable still; the others may follow. False if too few digits remain."""
+        j = int(queue[0])
         if not self.live[j]:
             return True
+        if j not in self.inverse:
+            batch = [k for k in queue[:BATCH].tolist() if k not in self.inverse]
+            units = np.zeros((len(self.live), len(batch)), order="F")
+            units[batch, range(len(batch))] = 1.0
+            self.inverse.update(zip(batch, solve_factored(self.factor, units).T, strict=True))
         normal = np.zeros(len(self.live))
         normal[j] = 1.0
-        accurate = self._constrain(normal)
+        accurate = self._constrain(normal, self.inverse.pop(j))
         self.live[j] = False
         self.remaining[self.group[j]] -= 1
         self._pin_last(self.group[j])
@@ -142,9 +160,10 @@ class _Path:
             if not len(blocked):
                 return beta + self.direction, True
             shares = room[blocked] / speed[blocked]
-            j, share = blocked[shares.argmin()], shares.min()
+            queue = blocked[shares.argsort(kind="stable")]
+            j, share = queue[0], shares.min()
             beta = beta + share * self.direction
             beta[j] = bound[j]
             self.direction *= 1 - share
-            if not self.block(j):
+            if not self._block(queue):
                 return beta, False

@@ -12,8 +12,10 @@ from .threads import for_each
 # on smaller ones keep waiting for the interpreter's lock.
 TILE_BYTES = 2**20
 TILE_COLUMNS = 512
-# A symmetric matrix has small tiles: those on the diagonal compute each value twice.
-GRAM_SIDE = 256
+# A symmetric matrix is made in strips this wide. Those of a small one are over before a second
+# thread has woken.
+STRIP = 192
+MIN_SHARED_CELLS = 400_000
 
 
 class Points(ABC):
@@ -52,6 +54,10 @@ class Points(ABC):
         """The same rows in float32, where that is faster."""
         return self
 
+    def gathered(self) -> "Points":
+        """The same rows, ready for many slices to be taken."""
+        return self
+
     def stored(self) -> "Points":
         """The same rows, ready for many passes among themselves."""
         return StoredPoints(self.gram())
@@ -60,17 +66,15 @@ class Points(ABC):
         """The symmetric matrix of all rows, whose first `known` rows `out` already holds."""
         size = len(self)
         result = np.empty((size, size), self.dtype) if out is None else out
-        old = self.take(slice(0, known))._split(GRAM_SIDE)
-        new = self._split(GRAM_SIDE, known)
+        whole = self.gathered()
 
-        def fill(pair: Any) -> None:
-            (rows, left), (columns, right) = pair
-            values = left.tile(right)
-            result[rows, columns] = values
-            if rows != columns:
-                result[columns, rows] = values.T
+        def fill(first: int) -> None:
+            end = min(first + STRIP, size)
+            values = whole.take(slice(0, end)).tile(whole.take(slice(first, end)))
+            result[:end, first:end], result[first:end, :first] = values, values[:first].T
 
-        self._run(fill, [(a, b) for i, a in enumerate(new) for b in old + new[: i + 1]])
+        longest_first = list(range(known, size, STRIP))[::-1]
+        self._run(fill, longest_first, (size - known) * size >= MIN_SHARED_CELLS)
         return result
 
     def against(self, other: "Points") -> Array:
@@ -122,12 +126,12 @@ class Points(ABC):
         height = max(cells // width, 1)
         self._run(band, [slice(i, i + height) for i in range(0, len(self), height)])
 
-    def _split(self, size: int, first: int = 0) -> list[tuple[slice, "Points"]]:
-        spans = [slice(i, min(i + size, len(self))) for i in range(first, len(self), size)]
+    def _split(self, size: int) -> list[tuple[slice, "Points"]]:
+        spans = [slice(i, min(i + size, len(self))) for i in range(0, len(self), size)]
         return [(span, self.take(span)) for span in spans]
 
-    def _run(self, work: Any, items: list[Any]) -> None:
-        if self.thread_safe and len(items) > 1:
+    def _run(self, work: Any, items: list[Any], shared: bool = True) -> None:
+        if shared and self.thread_safe and len(items) > 1:
             for_each(work, items)
         else:
             for item in items:
@@ -152,6 +156,16 @@ class StoredPoints(Points):
 
     def tile(self, other: "StoredPoints") -> Array:
         return self.matrix.ravel().take(self.index[:, None] * self.matrix.shape[1] + other.index)
+
+    def gram(self, out: Array | None = None, known: int = 0) -> Array:
+        if out is not None or 4 * len(self) < len(self.matrix):
+            return super().gram(out, known)
+        # Most of each row is wanted, and whole rows are quicker to copy than single values.
+        result = np.empty((len(self), len(self)))
+        for first in range(0, len(self), 32):
+            rows = self.matrix[self.index[first : first + 32]]
+            rows.take(self.index, axis=1, out=result[first : first + 32], mode="clip")
+        return result
 
     def diagonal(self) -> Array:
         return self.matrix[self.index, self.index]

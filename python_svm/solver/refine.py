@@ -149,7 +149,7 @@ class _ActiveSet:
             if (optimal and polished) or idle > 4 * MAX_IDLE or not moving.any():
                 return
             change = self._stepper(int(moving.sum())).step(moving, self.beta, slack)
-            admitted = ENTERING_PER_MOVED * max(np.count_nonzero(change[entering]), 1)
+            admitted = ENTERING_PER_MOVED * max(int(np.count_nonzero(change[entering])), 1)
             before, length = length, np.abs(change).max()
             gained = self._move(change, slack)
             stuck = not gained and bool((problem.free(self.beta) == free).all())

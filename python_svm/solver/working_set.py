@@ -17,20 +17,20 @@ from .progress import Progress
 
 MAX_ROUNDS = 1000
 # The violation, in units of the margin, at which Newton steps become the faster way on.
-TOLERANCE = 4e-3
+TOLERANCE = 2e-3
 # Each block is solved to this share of the violation outside it.
 BLOCK_SHARE = 0.13
 # Variables whose slack exceeds this many typical violations are set aside.
 SHRINK_FACTOR = 1.0
 # With fewer variables than this, setting some aside costs more than it saves.
-MIN_SHRINK = 2000
+MIN_SHRINK = 1000
 # With fewer than this, those set aside come back only if a sample of this many holds a violator.
 # The few that it misses are left for refinement to find.
 MIN_RESTORE = 10_000
 SAMPLE = 128
 # Violators that enter in a round: at least this many. The block costs their number squared, and
 # the update rows times moved variables, so the number is a share of that product's root.
-MIN_ENTERING = 448
+MIN_ENTERING = 384
 ENTERING_SHARE = 0.3
 # The weight of earlier rounds in the averaged slack, and of present violations in the draw.
 MEMORY = 0.6
@@ -102,7 +102,7 @@ class _Search:
         """Run one round, unless the active variables have settled. Returns their violation."""
         slack, side = self._slack(self.outer), self.side[self.outer]
         violation = _violation(slack, side)
-        worst = max(violation.max(initial=0), self.inner.max(initial=0))
+        worst = float(max(violation.max(initial=0), self.inner.max(initial=0)))
         if not self.problem.has_targets:
             self.unit = self.problem.unit(self.beta, self.residual)
         self.settled = worst <= TOLERANCE * self.unit

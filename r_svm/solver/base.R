@@ -78,6 +78,13 @@ diagonal_cells <- function(size) {
   seq.int(1, by = size + 1, length.out = size)
 }
 
+# Some columns of the identity matrix.
+unit_columns <- function(size, positions) {
+  units <- matrix(0, size, length(positions))
+  units[positions + size * (seq_along(positions) - 1)] <- 1
+  units
+}
+
 # Each column's value, once for each of `rows` rows.
 by_column <- function(values, rows) {
   rep.int(values, rep.int(rows, length(values)))

@@ -124,9 +124,7 @@ with_columns <- function(face, held) {
   if (!length(new)) {
     return(face)
   }
-  units <- matrix(0, length(face$variables), length(new))
-  units[cbind(new, seq_along(new))] <- 1
-  added <- backsolve(face$factor, units, transpose = TRUE)
+  added <- backsolve(face$factor, unit_columns(length(face$variables), new), transpose = TRUE)
   products <- crossprod(added)
   if (length(face$known)) {
     across <- crossprod(face$columns, added)

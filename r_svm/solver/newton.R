@@ -9,9 +9,11 @@ CANCELLATION <- 1e-7
 # A block whose least eigenvalue is this many ridges is regular without the ridge.
 REGULAR_RIDGES <- 200
 # Factorising afresh costs about as much as blocking one variable in this many.
-REUSE_RATIO <- 100
+REUSE_RATIO <- 40
 # From this size, variables that enter are added to the factor instead.
 MIN_EXTENDED <- 200
+# Up to this many variables that may be blocked are solved for in one pass over the factor.
+BATCH <- 32
 
 new_newton_steps <- function(problem) {
   list2env(list(problem = problem, variables = integer()))
@@ -29,7 +31,7 @@ newton_step <- function(steps, moving, beta, slack) {
     held <- !moving[variables]
     start <- change[variables]
     path <- new_path(steps$factor, slack[variables] * !held, problem$group[variables])
-    if (is.na(Position(function(j) !block_variable(path, j), which(held)))) {
+    if (hold(path, which(held))) {
       end <- follow(path, start, (problem$lo - beta)[variables], (problem$hi - beta)[variables])
       change[variables] <- end$beta
       if (end$complete) break
@@ -124,13 +126,23 @@ pin_last <- function(path, g) {
   path$direction <- path$direction * path$live
 }
 
-# Holds variable j still. FALSE if that left too few digits.
-block_variable <- function(path, j) {
+hold <- function(path, variables) {
+  while (length(variables) && block_variable(path, variables)) variables <- variables[-1]
+  !length(variables)
+}
+
+# Holds the first variable still; the others may follow. FALSE if too few digits remain.
+block_variable <- function(path, queue) {
+  j <- queue[1]
   if (!path$live[j]) {
     return(TRUE)
   }
+  if (!j %in% path$batch) {
+    path$batch <- queue[seq_len(min(length(queue), BATCH))]
+    path$inverse <- solve_factored(path$factor, unit_columns(length(path$live), path$batch))
+  }
   normal <- replace(numeric(length(path$live)), j, 1)
-  accurate <- constrain(path, normal, solve_factored(path$factor, normal))
+  accurate <- constrain(path, normal, path$inverse[, match(j, path$batch)])
   path$live[j] <- FALSE
   pin_last(path, path$group[j])
   accurate
@@ -149,11 +161,12 @@ follow <- function(path, beta, lo, hi) {
     if (!length(blocked)) {
       return(list(beta = beta + direction, complete = TRUE))
     }
-    j <- blocked[which.min(room[blocked] / speed[blocked])]
+    first <- which.min(room[blocked] / speed[blocked])
+    j <- blocked[first]
     share <- room[j] / speed[j]
     beta <- replace(beta + share * direction, j, bound[j])
     path$direction <- direction * (1 - share)
-    if (!block_variable(path, j)) break
+    if (!block_variable(path, c(j, blocked[-first]))) break
   }
   list(beta = beta, complete = FALSE)
 }

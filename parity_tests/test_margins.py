@@ -1,0 +1,40 @@
+"""Parity and independent optimality where the margin is crowded, flat or closed."""
+
+import numpy as np
+import pytest
+
+from python_svm.parity import assert_parity
+from tests.python.datasets import MODELS
+from tests.python.optimality import assert_model_optimal, kernel_matrix
+
+
+def check(X, y, type, gamma, **params):
+    """Both languages agree, and Python's model passes the independent check."""
+    assert_parity(X, y, type=type, gamma=gamma, **params)
+    model = MODELS[type](gamma=gamma, **params).fit(X, y)
+    assert_model_optimal(model, kernel_matrix(X, "rbf", gamma), y, type, None)
+    return model
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_hundreds_of_free_alphas(seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(1200, 8))
+    y = np.where(X[:, 0] * X[:, 1] + random.normal(size=1200) > 0, 1, -1)
+    model = check(X, y, "svc", 0.2, C=30)
+    assert (~model.at_bound_).sum() > 400
+
+
+@pytest.mark.parametrize("nu", [0.1, 0.25, 0.5])
+def test_one_class_on_one_feature(nu):
+    X = np.random.default_rng(0).normal(size=(2000, 1))
+    check(X, np.zeros(2000), "one_class", 1.0, nu=nu)
+
+
+@pytest.mark.parametrize(("type", "tube"), [("nu_svr", {"nu": 0.25}), ("svr", {"epsilon": 0})])
+def test_a_closed_tube_interpolates_with_unique_alphas(type, tube):
+    X = np.random.default_rng(0).normal(size=(400, 30))
+    y = np.sin(X[:, 0])
+    model = check(X, y, type, 1 / 30, C=100, **tube)
+    assert np.abs(model.predict(X) - y).max() < 1e-9
+    assert model.certificate_.alpha_unique

@@ -1,0 +1,41 @@
+# The cache gives the plain product with the kernel matrix, whatever it was asked before.
+
+# The solver's own functions, with blocks small enough that 60 points fill many.
+small_solver <- function() {
+  solver <- new.env(parent = baseenv())
+  for (file in list.files(project_file("r_svm", "solver"), full.names = TRUE)) {
+    sys.source(file, solver)
+  }
+  list2env(list(SPARE_CELLS = 600, BLOCK_CELLS = 0, MIN_BLOCK_COLUMNS = 5), solver)
+}
+
+test_each("products and blocks do not depend on the cache's history",
+  kernel = kernels, columns = c(0, 12, 1000),
+  check = function(kernel, columns) {
+    solver <- small_solver()
+    gram <- kernel_matrix(wave_x, kernel, coef0 = 1)
+    points <- solver$kernel_points(solver$new_kernel(kernel, coef0 = 1), wave_x)
+    cache <- solver$new_cache(points, columns * 60 * 8 / 2^20)
+    set.seed(columns)
+    beta <- numeric(60)
+    for (round in 1:30) {
+      beta[sample(60, 15)] <- sample(c(-1, 0, 1, runif(2)), 15, replace = TRUE)
+      free <- beta != round(beta)
+      expected <- cbind(gram %*% beta, abs(gram) %*% abs(beta))
+      sums <- solver$cached_product(cache, beta, free, sizes = TRUE)
+      expect_within(sums, expected, 1e-13 * max(expected))
+      if (round %% 7 == 0) solver$split_bands(cache, cache$bands, sample(60, 25), beta, free)
+      rows <- sample(30, 24)
+      expect_within(solver$cached_gram(cache, rows), gram[rows, rows], 1e-13 * max(gram))
+      expect_gte(cache$room, 0)
+    }
+  }
+)
+
+test_that("huge coefficients leave no rounding behind once they are gone", {
+  solver <- small_solver()
+  cache <- solver$new_cache(solver$kernel_points(solver$new_kernel("rbf"), wave_x), 1)
+  solver$cached_product(cache, 1e9 * wave_y, logical(60))
+  sums <- solver$cached_product(cache, wave_y, logical(60), sizes = TRUE)
+  expect_within(sums[, 1], kernel_matrix(wave_x) %*% wave_y, 1e-13)
+})
