@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from python_svm.parity import assert_parity
+from python_svm.solver.certificate import Evaluator
 from tests.python.datasets import MODELS
 from tests.python.optimality import assert_model_optimal, kernel_matrix
 
@@ -38,3 +39,14 @@ def test_a_closed_tube_interpolates_with_unique_alphas(type, tube):
     model = check(X, y, type, 1 / 30, C=100, **tube)
     assert np.abs(model.predict(X) - y).max() < 1e-9
     assert model.certificate_.alpha_unique
+
+
+@pytest.mark.parametrize("solver", ["qp", "working_set"])
+def test_a_narrow_gaussian_is_refined_in_a_few_passes(solver, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(500, 60))
+    y = np.where(X[:, 0] > 0.5, 1, -1)
+    passes, evaluate = [], Evaluator.__call__
+    monkeypatch.setattr(Evaluator, "__call__", lambda *args: passes.append(1) or evaluate(*args))
+    MODELS["svc"](gamma=0.3, C=100, solver=solver).fit(X, y)
+    assert len(passes) <= 3
+    check(X, y, "svc", 0.3, C=100, solver=solver)

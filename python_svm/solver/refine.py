@@ -10,7 +10,7 @@ import numpy as np
 
 from .base import EPS, Array, smallest
 from .budget import factor_rows, stored_rows
-from .certificate import Evaluation, Evaluator
+from .certificate import Evaluation, Evaluator, keeps_promise
 from .iterative import IterativeSteps
 from .newton import NewtonSteps
 from .problem import Problem
@@ -59,7 +59,7 @@ def refine(
     settled[candidates] = 0
     evaluator = Evaluator(problem, settled)
     idle, state = 0, None
-    for _ in range(MAX_PASSES + len(problem) // 8):
+    for turn in range(MAX_PASSES + len(problem) // 8):
         part = problem.restrict(candidates, beta)
         if len(part) <= stored_rows(cache_size):
             part = replace(part, points=problem.at(candidates).stored(), point=np.arange(len(part)))
@@ -69,13 +69,16 @@ def refine(
             start, noise = state.residual[candidates], state.noise
         face = _ActiveSet(part, beta[candidates], start, noise, cache_size, progress)
         face.solve()
-        beta = beta.copy()
+        beta, before = beta.copy(), beta
         beta[candidates] = face.beta
         state = evaluator(beta, (candidates, part))
         result = Refined(state, candidates[face.newton.regular()], evaluator)
         progress.show("refining", state.violation)
         idle = 0 if face.gained else idle + 1
-        if state.violation <= ACCEPT * state.noise or idle == MAX_IDLE:
+        # A narrow Gaussian's values carry more rounding than `noise`. Passes must not chase it.
+        still = turn > 0 and np.abs(beta - before).max() <= SNAP * np.abs(beta).max()
+        chasing = still and keeps_promise(state.violation, state.floor)
+        if state.violation <= ACCEPT * state.noise or chasing or idle == MAX_IDLE:
             break
         del face, part
         candidates = _candidates(problem, beta, state.slack, ACCEPT * state.noise)

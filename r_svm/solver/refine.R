@@ -43,11 +43,14 @@ refine <- function(problem, start, cache, cache_size, progress) {
     at <- list(residual = state$residual[chosen], noise = state$noise)
     face <- new_active_set(part, state$beta[chosen], at, cache_size, progress)
     solve_active_set(face)
+    moved <- max(abs(face$beta - state$beta[chosen]))
     state <- evaluate(problem, replace(state$beta, chosen, face$beta), cache)
     show_progress(progress, "refining", state$violation)
+    # A narrow Gaussian's values carry more rounding than `noise`. Passes must not chase it.
+    chasing <- moved <= SNAP * max(abs(state$beta)) && keeps_promise(state$violation, state$floor)
     idle <- if (face$gained) 0 else idle + 1
     state$regular <- chosen[regular_variables(face$newton)]
-    if (state$violation <= ACCEPT * state$noise || idle == MAX_IDLE) break
+    if (state$violation <= ACCEPT * state$noise || chasing || idle == MAX_IDLE) break
     face <- part <- NULL
   }
   state

@@ -26,10 +26,10 @@ BALANCE <- 0.4
 MEMORY <- 0.6
 PRESENT_SHARE <- 0.2
 MAX_BLOCK <- 3000
-# A block's stiffness, as a share of a typical violation per typical step of the last round, and at
-# most this share of the kernel's diagonal.
+# A block's stiffness, as a share of a typical violation per typical step of the last round, and
+# the share of the kernel's diagonal that limits it.
 STIFFNESS <- 0.9
-MAX_STIFFNESS <- 0.2
+MAX_STIFFNESS <- 0.35
 # Rounds whose step fell short before the problem counts as too ill-conditioned for blocks.
 MAX_SLOW_ROUNDS <- 30
 # A block counts as mostly free if more than this share of the last one ended free.
@@ -160,9 +160,10 @@ choose_entering <- function(search, slack, pull, waiting, free, turn) {
 solve_members <- function(search, members, slack, typical) {
   block <- restrict(search$problem, members, search$beta)
   beta <- search$beta[members]
-  stiffness <- STIFFNESS * typical / min(search$stride, mean(block$hi - block$lo))
-  # No variable is stiffer than its own kernel value. Short steps must not suggest otherwise.
-  if (any(block$diagonal > 0)) stiffness <- min(stiffness, MAX_STIFFNESS * mean(block$diagonal))
+  width <- mean(block$hi - block$lo)
+  # Short steps must not suggest that variables are stiffer than their kernel values or boxes say.
+  stiffest <- MAX_STIFFNESS * max(mean(block$diagonal), typical / width)
+  stiffness <- min(STIFFNESS * typical / min(search$stride, width), stiffest)
   values <- cached_gram(search$cache, block$point)
   solved <- solve_block(block, values, beta, slack, stiffness, search$free_share > FREE_SHARE)
   side <- sides(block, solved$beta)
