@@ -5,6 +5,7 @@ import pytest
 
 from python_svm.parity import assert_parity
 from python_svm.solver.certificate import Evaluator
+from python_svm.solver.newton import NewtonSteps
 from tests.python.datasets import MODELS
 from tests.python.optimality import assert_model_optimal, kernel_matrix
 
@@ -50,3 +51,25 @@ def test_a_narrow_gaussian_is_refined_in_a_few_passes(solver, monkeypatch):
     MODELS["svc"](gamma=0.3, C=100, solver=solver).fit(X, y)
     assert len(passes) <= 3
     check(X, y, "svc", 0.3, C=100, solver=solver)
+
+
+@pytest.mark.parametrize(
+    ("type", "params"),
+    [("svc", {"C": 0.01}), ("nu_svc", {"nu": 0.4}), ("one_class", {}), ("svr", {"C": 0.01})],
+)
+def test_working_sets_leave_refinement_little_when_most_alphas_are_bound(type, params, monkeypatch):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, 4))
+    y = np.where(X[:, 0] + 0.5 * random.normal(size=3000) > 0.6, 1, -1)
+    steps, step = [], NewtonSteps.step
+    monkeypatch.setattr(NewtonSteps, "step", lambda *args: steps.append(1) or step(*args))
+    MODELS[type](gamma=0.25, **params).fit(X, y)
+    assert len(steps) <= 40
+    assert_parity(X, y, type=type, gamma=0.25, **params)
+
+
+def test_a_large_block_that_is_nearly_diagonal():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1500, 100))
+    model = check(X, np.sign(X[:, 0] + random.normal(size=1500)), "svc", 0.02, C=10)
+    assert (~model.at_bound_).sum() > 1400

@@ -131,17 +131,21 @@ class Problem:
             np.where(beta > self.lo[members], residual, np.inf).min(initial=np.inf),
         )
 
+    def middle(self, beta: Array, residual: Array, members: Any) -> float:
+        """The middle of one group's interval, or its finite end."""
+        ends = [end for end in self.interval(beta, residual, members) if np.isfinite(end)]
+        return ends[0] + (ends[-1] - ends[0]) / 2 if ends else 0.0
+
     def offsets(self, beta: Array, residual: Array) -> Array:
         """Each group's multiplier: its free residuals' mean, else the middle of its interval."""
         free = self.free(beta)
         offsets = np.zeros(len(self.totals))
         for g, members in enumerate(self.members):
             values = residual[members][free[members]]
-            if not len(values):
-                values = np.array(self.interval(beta, residual, members))
-                values = values[np.isfinite(values)]
             if len(values):
                 offsets[g] = values[0] + (values - values[0]).sum() / len(values)
+            else:
+                offsets[g] = self.middle(beta, residual, members)
         return offsets
 
     def slack(self, beta: Array, residual: Array) -> Array:

@@ -20,8 +20,10 @@ MAX_ROUNDS = 1000
 TOLERANCE = 2e-3
 # Each block is solved to this share of the violation outside it.
 BLOCK_SHARE = 0.13
-# Variables whose slack exceeds this many typical violations are set aside.
+# Variables whose slack exceeds this many times its largest recent change are set aside.
 SHRINK_FACTOR = 1.0
+# The factor grows this much each time that they have to come back.
+CAUTION = 3.0
 # With fewer variables than this, setting some aside costs more than it saves.
 MIN_SHRINK = 1000
 # With fewer than this, those set aside come back only if a sample of this many holds a violator.
@@ -35,6 +37,9 @@ ENTERING_SHARE = 0.3
 # The weight of earlier rounds in the averaged slack, and of present violations in the draw.
 MEMORY = 0.6
 PRESENT_SHARE = 0.2
+# Violators that would rise need others that would fall, so the rarer kind is drawn up to this
+# many times as readily.
+MAX_BOOST = 20.0
 # SMO steps in a round, per variable, and steps times variables (about half a second).
 STEPS_PER_VARIABLE = 100
 MAX_BLOCK_WORK = 10**9
@@ -95,7 +100,7 @@ class _Search:
         self.inner = np.empty(0)
         self.settled = False
         self.rounds = self.slow_rounds = self.moved = 0
-        self.drift = np.inf
+        self.drift, self.caution = np.inf, SHRINK_FACTOR
         self.unit = problem.unit(beta, self.residual)
 
     def advance(self, turn: float) -> float:
@@ -112,7 +117,7 @@ class _Search:
         stays = np.ones(len(slack), dtype=bool)
         stays[drawn] = False
         if len(self.problem) >= MIN_SHRINK:
-            far = (slack * side < -SHRINK_FACTOR * min(worst, self.drift)) & stays
+            far = (slack * side < -self.caution * min(worst, self.drift)) & stays
             if np.count_nonzero(far) > (len(far) + len(self.inner)) // 8:
                 self.aside.append((self.outer[far], self.beta.copy()))
                 stays ^= far
@@ -133,6 +138,9 @@ class _Search:
         self.memory[self.outer], self.rounds = memory, self.rounds + 1
         if np.count_nonzero(violation) > count // 2:
             violation = PRESENT_SHARE * violation + _violation(memory, side)
+            rising = side > 0
+            up, down = violation @ rising, violation @ ~rising
+            violation *= np.where(rising, down + up / MAX_BOOST, up + down / MAX_BOOST)
         return draw(violation, count, turn)
 
     def _admit(self, entering: Array) -> Array:
@@ -157,20 +165,30 @@ class _Search:
         self.slow_rounds += steps == budget or steps < len(self.offsets)
         self.beta[members], self.side[members] = beta, block.sides(beta)
         self.residual[members] = slack + self.offsets[block.group]
-        self.offsets += block.offsets(beta, slack)
-        self.inner = _violation(self._slack(members), self.side[members])
         moved = (beta != before).nonzero()[0]
-        self.moved = len(moved)
+        self.moved, previous = len(moved), self._slack(self.outer)
         if len(self.outer):
-            shift = problem.product(self.outer, members[moved], (beta - before)[moved])
-            self.residual[self.outer] -= shift
-            self.drift = float(np.abs(shift - shift.sum() / len(shift)).max())
+            change = (beta - before)[moved]
+            self.residual[self.outer] -= problem.product(self.outer, members[moved], change)
+        self._centre(block, members)
+        self.inner = _violation(self._slack(members), self.side[members])
+        self.drift = float(np.abs(self._slack(self.outer) - previous).max(initial=0))
+
+    def _centre(self, block: Problem, members: Array) -> None:
+        """Set the offsets so that every violator has a partner: a free variable in the block, or
+        else a violator on the other side."""
+        self.offsets = block.offsets(self.beta[members], self.residual[members])
+        for g in np.flatnonzero(block.sums(self.side[members] == 0) == 0):
+            active = np.concatenate([members, self.outer])
+            part = self.problem.restrict(active, self.beta)
+            self.offsets[g] = part.middle(self.beta[active], self.residual[active], part.members[g])
 
     def restore(self) -> bool:
         """Bring back the variables set aside. False if none came back."""
         if not self.aside or (len(self.problem) < MIN_RESTORE and not self._sample_violates()):
             return False
         batches, self.aside = self.aside, []
+        self.caution *= CAUTION
         for variables, then in batches:
             moved = np.flatnonzero(self.beta != then)
             self.residual[variables] -= self.problem.product(

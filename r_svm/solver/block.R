@@ -3,7 +3,8 @@
 # once (block pivoting). A proximal ridge keeps that from cycling, however singular the block is.
 #
 # Where most variables stay free, the first guess is that all do, and one Cholesky factor serves
-# every step. Otherwise splitting (ADMM) makes the guess.
+# every step; a large, stiff block needs no factor at all. Otherwise splitting (ADMM) makes the
+# guess.
 
 # The sums are held by a penalty this many times the block's own curvature, which leaves only a box.
 SUM_PENALTY <- 100
@@ -14,9 +15,9 @@ RELAXATION <- 1.8
 # Variables leave their bounds in the first steps only, so that the rest end inside the box.
 RELEASE_STEPS <- 4
 PIVOT_STEPS <- 12
-# A factor serves until this share of its variables is held. Up to this size a new one costs less.
-HELD_SHARE <- 0.4
-SMALL_FACE <- 120
+# Conjugate gradients are tried from this size and this stiffness, as a share of the diagonal.
+MIN_GRADIENT_BLOCK <- 700
+MIN_GRADIENT_STIFFNESS <- 0.15
 # A full step is taken unless the best one along its line is shorter than this share of it.
 FULL_STEP <- 0.6
 
@@ -50,7 +51,9 @@ box_step <- function(values, slack, room, stiffness, mostly_free) {
   diagonal <- hessian[cells]
   if (mostly_free) {
     hessian[cells] <- diagonal + RIDGE_SHARE[["all_free"]] * stiffness
-    return(pivot_steps(hessian, slack, room, 0 * slack, rep.int(TRUE, length(slack))))
+    stiff <- stiffness >= MIN_GRADIENT_STIFFNESS * mean(values[cells])
+    iterate <- stiff && length(slack) >= MIN_GRADIENT_BLOCK
+    return(pivot_steps(hessian, slack, room, 0 * slack, rep.int(TRUE, length(slack)), iterate))
   }
   hessian[cells] <- diagonal + stiffness
   change <- split_steps(hessian, slack, room, stiffness)
@@ -73,10 +76,14 @@ split_steps <- function(hessian, slack, room, stiffness) {
 }
 
 # Variables that cross a bound are held there, and held ones that pull away from it are released.
-pivot_steps <- function(hessian, slack, room, change, free) {
+pivot_steps <- function(hessian, slack, room, change, free, iterate = FALSE) {
   face <- list(variables = integer())
   for (step in seq_len(PIVOT_STEPS)) {
-    if (any(free)) {
+    solved <- if (iterate) gradient_steps(hessian, slack, change, free)
+    iterate <- !is.null(solved)
+    if (iterate) {
+      change <- solved
+    } else if (any(free)) {
       if (!serves(face, free)) face <- new_face(hessian, slack, change, free)
       face <- with_columns(face, which(!free[face$variables]))
       change[free] <- solve_face(face, change, free)
@@ -92,57 +99,4 @@ pivot_steps <- function(hessian, slack, room, change, free) {
     free <- guess
   }
   change
-}
-
-block_factor <- function(values) {
-  factor <- try_cholesky(values)
-  if (is.null(factor)) ridged_cholesky(values)$factor else factor
-}
-
-# The `free` variables' Hessian as U'U, and `half` = U'^-1 times their slack with the rest held.
-new_face <- function(hessian, slack, change, free) {
-  variables <- which(free)
-  if (!all(free)) {
-    slack <- (slack - hessian %*% (change * !free))[variables]
-    hessian <- hessian[variables, variables, drop = FALSE]
-  }
-  factor <- block_factor(hessian)
-  half <- backsolve(factor, slack, transpose = TRUE)
-  list(variables = variables, factor = factor, half = half, known = integer())
-}
-
-serves <- function(face, free) {
-  count <- sum(free)
-  count > SMALL_FACE && sum(free[face$variables]) == count &&
-    count >= (1 - HELD_SHARE) * length(face$variables)
-}
-
-# Holding one of a face's variables takes its column of U'^-1, and that column's products with the
-# others: the Schur complement.
-with_columns <- function(face, held) {
-  new <- held[!held %in% face$known]
-  if (!length(new)) {
-    return(face)
-  }
-  added <- backsolve(face$factor, unit_columns(length(face$variables), new), transpose = TRUE)
-  products <- crossprod(added)
-  if (length(face$known)) {
-    across <- crossprod(face$columns, added)
-    products <- rbind(cbind(face$products, across), cbind(t(across), products))
-    added <- cbind(face$columns, added)
-  }
-  replace(face, c("columns", "products", "known"), list(added, products, c(face$known, new)))
-}
-
-# The best values of the `free` variables, with the face's others held at their `change`.
-solve_face <- function(face, change, free) {
-  free <- free[face$variables]
-  half <- face$half
-  if (!all(free)) {
-    place <- match(which(!free), face$known)
-    missing <- change[face$variables[!free]] - crossprod(face$columns, half)[place]
-    forces <- solve_factored(block_factor(face$products[place, place, drop = FALSE]), missing)
-    half <- half + face$columns %*% replace(numeric(length(face$known)), place, forces)
-  }
-  backsolve(face$factor, half)[free]
 }

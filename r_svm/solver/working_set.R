@@ -11,20 +11,26 @@ NEAR <- 0.3
 FEW_VIOLATORS <- 16
 # Or after this many late rounds that do not lower the violation.
 MAX_STALLS <- 4
-# Variables whose slack exceeds this many typical violations are set aside.
+# Variables whose slack exceeds this many times its largest recent change are set aside.
 SHRINK_FACTOR <- 1
-# That starts a new cache, so it waits until no more than this share of the variables remains,
-# and a block's columns hold this many values.
+# The factor grows this much each time that they have to come back.
+CAUTION <- 3
+# Setting aside starts a new band, so it waits until no more than this share of the variables
+# remains, and a block's columns hold this many values.
 SHRINK_SHARE <- 0.5
 MIN_SHRINK <- 6e6
 # Violators that enter in a round: this many, or this share of the free variables if that is more.
-MIN_ENTERING <- 160
+MIN_ENTERING <- 192
 ENTERING_SHARE <- 0.4
 # More enter when the update (rows times moved variables) outweighs the block (size^2.5).
 BALANCE <- 0.4
 # The weight of earlier rounds in the averaged slack, and of present violations in the draw.
 MEMORY <- 0.6
 PRESENT_SHARE <- 0.2
+# Violators that would rise need others that would fall, so the rarer kind is drawn up to this
+# many times as readily.
+MAX_BOOST <- 20
+# Larger blocks cost more to factorise than the rounds that they save.
 MAX_BLOCK <- 3000
 # A block's stiffness, as a share of a typical violation per typical step of the last round, and
 # the share of the kernel's diagonal that limits it.
@@ -40,7 +46,7 @@ working_set_start <- function(problem, beta, settings) {
   search <- list2env(list(
     problem = problem, beta = beta, cache = settings$cache, cache_size = settings$cache_size,
     capacity = min(MAX_BLOCK, factor_rows(settings$cache_size)), settled = FALSE, slow_rounds = 0,
-    drift = Inf, stride = Inf, stalls = 0, moved = 0, rounds = 0, free_share = 0,
+    caution = SHRINK_FACTOR, stride = Inf, stalls = 0, moved = 0, rounds = 0, free_share = 0,
     unit = if (any(problem$p != 0)) residual_unit(problem)
   ))
   activate_all(search)
@@ -65,14 +71,14 @@ draw <- function(violators, violation, count, turn) {
 }
 
 # `part` is the problem in the `active` variables, whose points are in the cache's `bands`.
-# `residual`, `memory` and `side` are theirs alone.
+# `residual`, `slack`, `memory` and `side` are theirs alone.
 activate_all <- function(search) {
   search$active <- seq_along(search$beta)
   search$part <- search$problem
   search$bands <- search$cache$bands
   search$side <- sides(search$problem, search$beta)
   search$free <- search$side == 0
-  search$memory <- NULL
+  search$memory <- search$slack <- NULL
   search$best <- Inf
   update_residual(search)
 }
@@ -115,17 +121,17 @@ advance <- function(search, turn) {
   typical <- mean(c(pmax.int(pull[entering], 0), worst))
   solved <- solve_members(search, search$active[members], slack[members], typical)
   search$side[members] <- solved$side
-  if (as.numeric(length(beta)) * length(members) >= MIN_SHRINK) {
-    near <- replace(pull >= -SHRINK_FACTOR * min(worst, search$drift), members, TRUE)
+  previous <- search$slack
+  search$slack <- slack
+  if (length(previous) && as.numeric(length(beta)) * length(members) >= MIN_SHRINK) {
+    reach <- search$caution * min(worst, max(abs(slack - previous)))
+    near <- replace(pull >= -reach, members, TRUE)
     if (sum(near) <= SHRINK_SHARE * length(near)) shrink(search, which(near))
   }
   spend(4 * length(members)^2 + 30 * length(beta))
-  before <- search$residual
   search$beta[solved$variables] <- solved$beta
   search$free[solved$variables] <- solved$side == 0
   update_residual(search)
-  shift <- before - search$residual
-  if (search$moved) search$drift <- (shift[which.max(shift)] - shift[which.min(shift)]) / 2
   worst
 }
 
@@ -153,7 +159,9 @@ choose_entering <- function(search, slack, pull, waiting, free, turn) {
   lasting <- search$memory * search$side
   waiting <- which(lasting > 0 | pull > 0)
   weight <- pmax.int(lasting[waiting], 0) + PRESENT_SHARE * pmax.int(pull[waiting], 0)
-  draw(waiting, weight, count, turn)
+  rising <- search$side[waiting] > 0
+  totals <- c(sum(weight[!rising]), sum(weight[rising]))
+  draw(waiting, weight * (rev(totals) + totals / MAX_BOOST)[1 + rising], count, turn)
 }
 
 # Solves one block, and returns its variables' new values and sides.
@@ -178,7 +186,7 @@ solve_members <- function(search, members, slack, typical) {
 
 # Goes on with some of the active variables, in a band of their own.
 shrink <- function(search, kept) {
-  for (field in c("active", "residual", "memory", "side")) search[[field]] <- search[[field]][kept]
+  for (field in c("active", "slack", "memory", "side")) search[[field]] <- search[[field]][kept]
   search$part <- restrict(search$problem, search$active, search$beta)
   rows <- unique(search$part$point)
   band <- split_bands(search$cache, search$bands, rows, search$weights, search$live)
@@ -189,5 +197,6 @@ shrink <- function(search, kept) {
 restore <- function(search) {
   aside <- length(search$active) < length(search$beta)
   if (aside) activate_all(search)
+  search$caution <- CAUTION * search$caution
   aside
 }
