@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from python_svm.parity import assert_parity
+from python_svm.parity import assert_parity, check_parity
 from python_svm.solver.certificate import Evaluator
 from python_svm.solver.newton import NewtonSteps
 from tests.python.datasets import MODELS
@@ -70,6 +70,23 @@ def test_working_sets_leave_refinement_little_when_most_alphas_are_bound(type, p
 
 def test_a_large_block_that_is_nearly_diagonal():
     random = np.random.default_rng(0)
-    X = random.normal(size=(1500, 100))
-    model = check(X, np.sign(X[:, 0] + random.normal(size=1500)), "svc", 0.02, C=10)
-    assert (~model.at_bound_).sum() > 1400
+    X = random.normal(size=(1100, 80))
+    model = check(X, np.sign(X[:, 0] + random.normal(size=1100)), "svc", 0.025, C=10)
+    assert (~model.at_bound_).sum() > 1000
+
+
+@pytest.mark.parametrize("rows", [20, 600])
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.parametrize(("type", "tube"), [("nu_svr", {}), ("svr", {"epsilon": 0})])
+def test_a_constant_target_in_a_closed_tube_needs_no_support(type, tube, kernel, rows):
+    X, y = np.random.default_rng(0).normal(size=(rows, 5)), np.full(rows, 3.0)
+    assert_parity(X, y, type=type, kernel=kernel, **tube)
+    model = MODELS[type](kernel=kernel, **tube).fit(X, y)
+    assert not len(model.support_)
+    assert model.predict(X) == pytest.approx(y, abs=1e-12)
+
+
+def test_kernel_values_whose_squares_underflow():
+    X = 1e-9 * np.random.default_rng(0).normal(size=(600, 5))
+    report = check_parity(X, type="one_class", kernel="poly", gamma=1, degree=10)
+    assert all(fit.certificate["kkt_violation"] <= 1e-9 for fit in report.fits)

@@ -12,7 +12,7 @@ from ..solver.points import Points
 from ..solver.problem import SUM_ROUNDING, Problem
 from ..solver.solve import Settings, solve
 
-# A regression row whose two variables cancel to this share of their size has no coefficient.
+# A regression row whose two variables cancel to this share of the largest has no coefficient.
 CANCELLED = 1e-13
 
 
@@ -100,13 +100,16 @@ def fit_machine(
     """Solve one model. `y` is -1 or 1 for a classifier."""
     # The coefficients sum to 0, so a shift of the targets only moves the bias.
     shift = float(np.median(y)) if model_type in ("svr", "nu_svr") else 0.0
+    if model_type == "nu_svr" and (y == shift).all():
+        # A constant target closes the tube, and this form of it is solved by exact zeros.
+        model_type, params = "svr", params | {"epsilon": 0.0}
     problem = FORMULATIONS[model_type](points, y - shift, weight, params)
     solution = solve(problem, settings, guess)
     beta, certificate = solution.beta, solution.certificate
     full = (beta != 0) & ~problem.free(beta)
     share = np.where(full, np.copysign(params.get("C", 1.0), beta), beta / problem.weight)
     gross, share = (np.bincount(problem.point, part) for part in (np.abs(share), share))
-    share[np.abs(share) <= CANCELLED * gross] = 0
+    share[(np.abs(share) < gross) & (np.abs(share) * weight <= CANCELLED * np.abs(beta).max())] = 0
     at_bound = np.abs(share) == params.get("C", 1.0)
     margin = 1.0
     if model_type == "nu_svc":

@@ -213,5 +213,5 @@ class Problem:
         if self.p.any():
             return float(np.abs(self.p).mean())
         one_step = float(((self.hi - self.lo) * self.diagonal).mean())
-        margin = -float(beta @ residual) / float(np.abs(beta).sum())
+        margin = -float(beta @ residual) / (float(np.abs(beta).sum()) or 1.0)
         return max(min(one_step, margin), 1e-6 * one_step) or 1.0

@@ -139,8 +139,8 @@ class _Search:
         if np.count_nonzero(violation) > count // 2:
             violation = PRESENT_SHARE * violation + _violation(memory, side)
             rising = side > 0
-            up, down = violation @ rising, violation @ ~rising
-            violation *= np.where(rising, down + up / MAX_BOOST, up + down / MAX_BOOST)
+            up = (violation @ rising) / violation.sum()
+            violation *= np.where(rising, 1 - up, up) + 1 / MAX_BOOST
         return draw(violation, count, turn)
 
     def _admit(self, entering: Array) -> Array:

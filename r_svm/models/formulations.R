@@ -1,7 +1,7 @@
 # The five models as instances of the one problem, and their solutions read back as
 # f(x) = sum of coef_i k(x_i, x) + bias.
 
-# A regression row whose two variables cancel to this share of their size has no coefficient.
+# A regression row whose two variables cancel to this share of the largest has no coefficient.
 CANCELLED <- 1e-13
 
 # Variables in [0, cost * weight] times their sign, that sum to 0.
@@ -61,6 +61,11 @@ check_nu <- function(nu, class_costs) {
 fit_machine <- function(type, params, points, y, weight, settings, guess = NULL) {
   # The coefficients sum to 0, so a shift of the targets only moves the bias.
   shift <- if (type %in% REGRESSORS) stats::median(y) else 0
+  if (type == "nu_svr" && all(y == shift)) {
+    # A constant target closes the tube, and this form of it is solved by exact zeros.
+    type <- "svr"
+    params$epsilon <- 0
+  }
   problem <- FORMULATIONS[[type]](points, y - shift, weight, params)
   solution <- solve_problem(problem, settings, guess)
   beta <- solution$beta
@@ -69,7 +74,7 @@ fit_machine <- function(type, params, points, y, weight, settings, guess = NULL)
   share <- either(beta != 0 & !is_free(problem, beta), sign(beta) * cost, beta / problem$weight)
   by_row <- matrix(share, points$n)
   share <- rowSums(by_row)
-  share[abs(share) <= CANCELLED * rowSums(abs(by_row))] <- 0
+  share[abs(share) < rowSums(abs(by_row)) & abs(share) * weight <= CANCELLED * max(abs(beta))] <- 0
   margin <- 1
   if (type == "nu_svc") {
     margin <- (solution$offsets[1] - solution$offsets[2]) / 2

@@ -29,8 +29,8 @@ path_losses <- function(type, steps, sample, held_out) {
   losses
 }
 
-# A training set under its kernel, and the held-out rows as its models take them. A whole
-# matrix for all the folds costs R as much to read as it saves.
+# A training set under its kernel, and the held-out rows as its models take them. A whole matrix
+# for all the folds costs R as much to read as it saves.
 prepare_fold <- function(type, params, sample, held_out) {
   fold <- split_sample(params, sample, held_out)
   fold$training <- merge_sample(type, params, fold$rest)

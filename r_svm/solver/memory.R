@@ -1,4 +1,4 @@
-# Garbage collection, which left to itself takes a quarter of a fit.
+# Garbage collection, which left to itself takes up to a quarter of a fit.
 
 # Spent values are freed in lots of this many, so that the next ones reuse their memory: fresh
 # pages cost half as much again as the kernel values on them.

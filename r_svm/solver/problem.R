@@ -245,7 +245,7 @@ one_step <- function(problem) {
 residual_unit <- function(problem, beta = NULL, residual = NULL) {
   unit <- sum(abs(problem$p)) / length(problem$p)
   if (unit == 0) {
-    margin <- if (is.null(beta)) Inf else -sum(beta * residual) / sum(abs(beta))
+    margin <- if (!any(beta != 0)) Inf else -sum(beta * residual) / sum(abs(beta))
     unit <- clip(margin, 1e-6 * one_step(problem), one_step(problem))
   }
   if (unit > 0) unit else 1

@@ -160,8 +160,8 @@ choose_entering <- function(search, slack, pull, waiting, free, turn) {
   waiting <- which(lasting > 0 | pull > 0)
   weight <- pmax.int(lasting[waiting], 0) + PRESENT_SHARE * pmax.int(pull[waiting], 0)
   rising <- search$side[waiting] > 0
-  totals <- c(sum(weight[!rising]), sum(weight[rising]))
-  draw(waiting, weight * (rev(totals) + totals / MAX_BOOST)[1 + rising], count, turn)
+  up <- sum(weight[rising]) / sum(weight)
+  draw(waiting, weight * (c(up, 1 - up)[1 + rising] + 1 / MAX_BOOST), count, turn)
 }
 
 # Solves one block, and returns its variables' new values and sides.
