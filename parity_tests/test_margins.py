@@ -90,3 +90,10 @@ def test_kernel_values_whose_squares_underflow():
     X = 1e-9 * np.random.default_rng(0).normal(size=(600, 5))
     report = check_parity(X, type="one_class", kernel="poly", gamma=1, degree=10)
     assert all(fit.certificate["kkt_violation"] <= 1e-9 for fit in report.fits)
+
+
+def test_a_vanishing_margin_is_refused_before_the_costly_canonical_form(monkeypatch):
+    X = np.repeat(np.random.default_rng(0).normal(size=(30, 2)), 2, axis=0)
+    monkeypatch.setattr("python_svm.solver.solve.canonical", None)
+    with pytest.raises(ValueError, match="margin vanishes"):
+        MODELS["nu_svc"]().fit(X, np.resize([0, 1], 60))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..solver.base import Array
-from ..solver.certificate import HOPELESS_ROUNDING, Certificate
+from ..solver.certificate import Certificate
 from ..solver.points import Points
 from ..solver.problem import SUM_ROUNDING, Problem
 from ..solver.solve import Settings, solve
@@ -121,10 +121,6 @@ def fit_machine(
 
 def _in_margins(certificate: Certificate, margin: float) -> Certificate:
     """nu-SVC's decision values are divided by the margin, as in LIBSVM; so is its certificate."""
-    if not max(certificate.rounding_floor, certificate.kkt_violation) < HOPELESS_ROUNDING * margin:
-        raise ValueError(
-            "The margin vanishes: the classes overlap by more than `nu` allows. Use a larger `nu`."
-        )
     return replace(
         certificate,
         kkt_violation=certificate.kkt_violation / margin,

@@ -130,6 +130,17 @@ def check_precision(floor: float, unit: float) -> None:
         )
 
 
+def check_margin(problem: Problem, state: Evaluation) -> None:
+    """With two sums and no targets (nu-SVC), the unit of f is half the gap between the offsets."""
+    if len(problem.totals) == 1 or problem.has_targets:
+        return
+    margin = (state.offsets[0] - state.offsets[1]) / 2
+    if not max(state.floor, state.violation) < HOPELESS_ROUNDING * margin:
+        raise ValueError(
+            "The margin vanishes: the classes overlap by more than `nu` allows. Use a larger `nu`."
+        )
+
+
 def check_promise(violation: float, floor: float) -> None:
     if not keeps_promise(violation, floor):
         raise ConvergenceError(

@@ -11,6 +11,7 @@ from .certificate import (
     HOPELESS_ROUNDING,
     Certificate,
     certify,
+    check_margin,
     check_precision,
     check_promise,
     keeps_promise,
@@ -49,6 +50,7 @@ def solve(problem: Problem, settings: Settings, guess: Array | None = None) -> S
     """The canonical optimum. `guess` is a point in the box to start the working sets from."""
     refined = _solve_in_stages(problem, settings, guess)
     state = refined.evaluation
+    check_margin(problem, state)
     beta, alpha_unique = canonical(problem, refined)
     if (beta != state.beta).any():
         moved = refined.evaluator(beta)

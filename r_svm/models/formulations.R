@@ -88,9 +88,6 @@ fit_machine <- function(type, params, points, y, weight, settings, guess = NULL)
 
 # nu-SVC's decision values are divided by the margin, as in LIBSVM; so is its certificate.
 in_margins <- function(certificate, margin) {
-  if (!(max(certificate$rounding_floor, certificate$kkt_violation) < HOPELESS_ROUNDING * margin)) {
-    refuse("The margin vanishes: the classes overlap by more than `nu` allows. Use a larger `nu`.")
-  }
   powers <- c(kkt_violation = 1, rounding_floor = 1, duality_gap = 2, dual_objective = 2)
   for (name in names(powers)) certificate[[name]] <- certificate[[name]] / margin^powers[[name]]
   certificate

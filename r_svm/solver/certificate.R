@@ -65,6 +65,17 @@ check_precision <- function(floor, unit) {
   }
 }
 
+# With two sums and no targets (nu-SVC), the unit of f is half the gap between the offsets.
+check_margin <- function(problem, state) {
+  if (length(problem$totals) == 1 || any(problem$p != 0)) {
+    return()
+  }
+  margin <- (state$offsets[1] - state$offsets[2]) / 2
+  if (!(max(state$floor, state$violation) < HOPELESS_ROUNDING * margin)) {
+    refuse("The margin vanishes: the classes overlap by more than `nu` allows. Use a larger `nu`.")
+  }
+}
+
 check_promise <- function(violation, floor) {
   if (!keeps_promise(violation, floor)) {
     convergence_error(paste(

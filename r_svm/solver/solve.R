@@ -15,6 +15,7 @@ CACHED_SHARE <- 0.8
 solve_problem <- function(problem, settings, guess = NULL) {
   settings$cache <- new_cache(problem$points, CACHED_SHARE * settings$cache_size)
   state <- solve_in_stages(problem, settings, guess)
+  check_margin(problem, state)
   best <- canonical(problem, state)
   if (any(best$beta != state$beta)) {
     moved <- evaluate(problem, best$beta, settings$cache)
