@@ -107,7 +107,7 @@ def certify(problem: Problem, state: Evaluation, alpha_unique: bool | None) -> C
     intervals = [problem.interval(beta, state.residual, members) for members in problem.members]
     objective = -float(beta @ (problem.p + state.residual)) / 2
     # An objective that is all rounding (w = 0 in a one-class model) is reported as 0.
-    is_zero = abs(objective) <= state.floor * np.abs(beta).sum() and not problem.p.any()
+    is_zero = abs(objective) <= state.floor * np.abs(beta).sum() and not problem.has_targets
     return Certificate(
         kkt_violation=state.violation,
         duality_gap=abs(float(gap)),

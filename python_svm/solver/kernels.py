@@ -131,7 +131,7 @@ class RadialPoints(Points):
 
     @cached_property
     def right(self) -> Matrix:
-        if sparse.issparse(self.left):
+        if sparse.issparse(self.table):
             width = self.left.shape[1]
             return self.left[:, np.r_[: width - 2, width - 1, width - 2]].tocsc()
         right = self.table.copy() if self.rows is None else take_rows(self.table, self.rows)

@@ -16,6 +16,10 @@ TILE_COLUMNS = 512
 # thread has woken.
 STRIP = 192
 MIN_SHARED_CELLS = 400_000
+# Once this share of a stored row is wanted, copying it whole is quicker than picking its values.
+# This many rows are copied at a time, so that they stay in a core's cache.
+WHOLE_ROW_SHARE = 0.25
+WHOLE_ROWS = 32
 
 
 class Points(ABC):
@@ -158,13 +162,12 @@ class StoredPoints(Points):
         return self.matrix.ravel().take(self.index[:, None] * self.matrix.shape[1] + other.index)
 
     def gram(self, out: Array | None = None, known: int = 0) -> Array:
-        if out is not None or 4 * len(self) < len(self.matrix):
+        if out is not None or len(self) < WHOLE_ROW_SHARE * len(self.matrix):
             return super().gram(out, known)
-        # Most of each row is wanted, and whole rows are quicker to copy than single values.
         result = np.empty((len(self), len(self)))
-        for first in range(0, len(self), 32):
-            rows = self.matrix[self.index[first : first + 32]]
-            rows.take(self.index, axis=1, out=result[first : first + 32], mode="clip")
+        for first in range(0, len(self), WHOLE_ROWS):
+            span = slice(first, first + WHOLE_ROWS)
+            self.matrix[self.index[span]].take(self.index, axis=1, out=result[span], mode="clip")
         return result
 
     def diagonal(self) -> Array:

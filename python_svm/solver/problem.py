@@ -81,7 +81,7 @@ class Problem:
         That changes no step that keeps the sums, and is singular only if the optimum can move.
         """
         gram, group = self.at(variables).gram(), self.group[variables]
-        scale = sums_scale(gram.diagonal())
+        scale = sums_scale(self.diagonal[variables])
         gram += scale * (group[:, None] == group) if group.any() else scale
         return gram
 
@@ -210,7 +210,7 @@ class Problem:
 
     def unit(self, beta: Array, residual: Array) -> float:
         """The size of a residual that matters: of the targets, or else of the margin."""
-        if self.p.any():
+        if self.has_targets:
             return float(np.abs(self.p).mean())
         one_step = float(((self.hi - self.lo) * self.diagonal).mean())
         margin = -float(beta @ residual) / (float(np.abs(beta).sum()) or 1.0)

@@ -91,7 +91,7 @@ def _start(problem: Problem, settings: Settings, guess: Array | None) -> tuple[A
 def _solve_in_stages(problem: Problem, settings: Settings, guess: Array | None) -> Refined:
     def finish(stage: Problem, beta: Array, residual: Array) -> Refined:
         refined = refine(stage, beta, residual, settings.cache_size, settings.progress)
-        if problem.p.any():
+        if problem.has_targets:
             check_precision(refined.evaluation.floor, max(1.0, np.abs(problem.p).max()))
         return refined
 
@@ -101,7 +101,7 @@ def _solve_in_stages(problem: Problem, settings: Settings, guess: Array | None) 
         weight = problem.weight
         boxed = replace(problem, lo=-weight * (problem.lo < 0), hi=weight * (problem.hi > 0))
     heaviest = ((boxed.hi - boxed.lo) * problem.diagonal).mean()
-    hardness = heaviest / np.abs(problem.p).mean() if problem.p.any() else 0.0
+    hardness = heaviest / np.abs(problem.p).mean() if problem.has_targets else 0.0
     if not hard and hardness <= FIRST_HARDNESS:
         return finish(problem, *_start(problem, settings, guess))
 

@@ -44,15 +44,13 @@ solve_block <- function(block, values, beta, slack, stiffness, mostly_free) {
 # Nearly the best change within `room`, which nearly keeps the sums.
 box_step <- function(values, slack, room, stiffness, mostly_free) {
   cells <- diagonal_cells(length(slack))
-  sums <- indicators(room$group)
-  curvature <- max(sum(values[cells]) / length(cells), max(abs(slack)) / max(room$hi - room$lo))
-  penalty <- SUM_PENALTY * curvature
-  hessian <- values + if (ncol(sums) == 1) penalty else tcrossprod(sqrt(penalty) * sums)
+  typical <- mean(values[cells])
+  curvature <- max(typical, max(abs(slack)) / max(room$hi - room$lo))
+  hessian <- values + SUM_PENALTY * curvature * same_group(room$group)
   diagonal <- hessian[cells]
   if (mostly_free) {
     hessian[cells] <- diagonal + RIDGE_SHARE[["all_free"]] * stiffness
-    stiff <- stiffness >= MIN_GRADIENT_STIFFNESS * mean(values[cells])
-    iterate <- stiff && length(slack) >= MIN_GRADIENT_BLOCK
+    iterate <- stiffness >= MIN_GRADIENT_STIFFNESS * typical && length(slack) >= MIN_GRADIENT_BLOCK
     return(pivot_steps(hessian, slack, room, 0 * slack, rep.int(TRUE, length(slack)), iterate))
   }
   hessian[cells] <- diagonal + stiffness

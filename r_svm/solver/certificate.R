@@ -11,10 +11,9 @@ INTERVAL_NOISE <- 64
 # What one pass over the data shows about a point. `noise` is the rounding error to expect in a
 # slack.
 evaluate <- function(problem, beta, cache = new_cache(problem$points, 0)) {
-  free <- is_free(problem, beta)
   points <- problem$points
   weights <- by_point(problem, beta)
-  totals <- cached_product(cache, weights, by_point(problem, free) > 0, sizes = TRUE)
+  totals <- cached_product(cache, weights, free_points(problem, beta), sizes = TRUE)
   # Two variables on one point cancel in K beta, but not in its rounding.
   hidden <- by_point(problem, abs(beta)) - abs(weights)
   twins <- which(hidden > 0)
@@ -22,7 +21,7 @@ evaluate <- function(problem, beta, cache = new_cache(problem$points, 0)) {
     totals <- totals + product(points, points$take(twins), 0 * twins, hidden[twins])
   }
   residual <- problem$p - totals[problem$point, 1]
-  offsets <- offsets_at(problem, beta, residual, free)
+  offsets <- offsets_at(problem, beta, residual)
   slack <- slack_at(problem, beta, residual, offsets)
   floor <- EPS * max(totals[, 2])
   list(

@@ -41,9 +41,20 @@ indicators <- function(group) {
   if (min(group) == max(group)) matrix(1, length(group)) else cbind(group == 1L, group == 2L) + 0
 }
 
+# A'A, where A holds the sum constraints. With one group every entry is 1.
+same_group <- function(group) {
+  sums <- indicators(group)
+  if (ncol(sums) == 1) 1 else tcrossprod(sums)
+}
+
 # Each point's sum over its variables, in a problem that has them all.
 by_point <- function(problem, values) {
   if (problem$twinned) .rowSums(values, problem$points$n, 2) else values
+}
+
+# The points that have a free variable.
+free_points <- function(problem, beta) {
+  by_point(problem, is_free(problem, beta)) > 0
 }
 
 points_at <- function(problem, variables) {
@@ -53,10 +64,8 @@ points_at <- function(problem, variables) {
 # The kernel matrix of some variables plus a multiple of A'A, where A holds the sum constraints.
 # That changes no step that keeps the sums, and the result is singular only if the optimum can move.
 gram_with_sums <- function(problem, variables) {
-  sums <- indicators(problem$group[variables])
-  shared <- if (ncol(sums) == 1) 1 else tcrossprod(sums)
   scale <- sums_scale(problem$diagonal[variables])
-  gram(points_at(problem, variables)) + scale * shared
+  gram(points_at(problem, variables)) + scale * same_group(problem$group[variables])
 }
 
 # A typical kernel value, to weigh the sum constraints by.

@@ -77,7 +77,6 @@ activate_all <- function(search) {
   search$part <- search$problem
   search$bands <- search$cache$bands
   search$side <- sides(search$problem, search$beta)
-  search$free <- search$side == 0
   search$memory <- search$slack <- NULL
   search$best <- Inf
   update_residual(search)
@@ -89,9 +88,9 @@ sides <- function(problem, beta) {
 }
 
 update_residual <- function(search) {
-  search$weights <- by_point(search$problem, search$beta)
-  search$live <- by_point(search$problem, search$free) > 0
-  sums <- cached_product(search$cache, search$weights, search$live, bands = search$bands)
+  weights <- by_point(search$problem, search$beta)
+  free <- free_points(search$problem, search$beta)
+  sums <- cached_product(search$cache, weights, free, bands = search$bands)
   search$residual <- search$part$p - sums[search$part$point]
 }
 
@@ -119,7 +118,8 @@ advance <- function(search, turn) {
   pair <- if (!length(free) || length(entering) < 2) worst_pair(part, beta, slack, lead)
   members <- unique(c(free, entering, lead, pair))
   typical <- mean(c(pmax.int(pull[entering], 0), worst))
-  solved <- solve_members(search, search$active[members], slack[members], typical)
+  variables <- search$active[members]
+  solved <- solve_members(search, variables, slack[members], typical)
   search$side[members] <- solved$side
   previous <- search$slack
   search$slack <- slack
@@ -129,8 +129,7 @@ advance <- function(search, turn) {
     if (sum(near) <= SHRINK_SHARE * length(near)) shrink(search, which(near))
   }
   spend(4 * length(members)^2 + 30 * length(beta))
-  search$beta[solved$variables] <- solved$beta
-  search$free[solved$variables] <- solved$side == 0
+  search$beta[variables] <- solved$beta
   update_residual(search)
   worst
 }
@@ -181,7 +180,7 @@ solve_members <- function(search, members, slack, typical) {
   search$moved <- length(steps)
   if (length(steps)) search$stride <- min(sum(steps^2) / sum(steps), 3 * mean(steps))
   search$slow_rounds <- search$slow_rounds + (solved$share < 0.5)
-  list(variables = members, beta = solved$beta, side = side)
+  list(beta = solved$beta, side = side)
 }
 
 # Goes on with some of the active variables, in a band of their own.
@@ -189,8 +188,9 @@ shrink <- function(search, kept) {
   for (field in c("active", "slack", "memory", "side")) search[[field]] <- search[[field]][kept]
   search$part <- restrict(search$problem, search$active, search$beta)
   rows <- unique(search$part$point)
-  band <- split_bands(search$cache, search$bands, rows, search$weights, search$live)
-  search$bands <- list(band)
+  weights <- by_point(search$problem, search$beta)
+  free <- free_points(search$problem, search$beta)
+  search$bands <- list(split_bands(search$cache, search$bands, rows, weights, free))
 }
 
 # Brings back the variables set aside. FALSE if there were none.
