@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from python_svm.parity import assert_parity, check_parity
+from python_svm.parity import assert_parity
 from python_svm.solver.certificate import Evaluator
 from python_svm.solver.newton import NewtonSteps
 from tests.python.datasets import MODELS
@@ -88,7 +88,7 @@ def test_a_constant_target_in_a_closed_tube_needs_no_support(type, tube, kernel,
 
 def test_kernel_values_whose_squares_underflow():
     X = 1e-9 * np.random.default_rng(0).normal(size=(600, 5))
-    report = check_parity(X, type="one_class", kernel="poly", gamma=1, degree=10)
+    report = assert_parity(X, type="one_class", kernel="poly", gamma=1, degree=10)
     assert all(fit.certificate["kkt_violation"] <= 1e-9 for fit in report.fits)
 
 
