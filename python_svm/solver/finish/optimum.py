@@ -117,6 +117,6 @@ def _by_spectrum(problem: Problem, refined: Refined, margin: Array, clear: float
     if (beta != state.beta).any():
         state = refined.evaluator(problem.balance(beta, state.residual))
     free = spectrum(problem, np.flatnonzero(problem.free(beta)))
-    curvature = min(found.curvature, free.curvature or np.inf)
+    curvature = min(found.curvature, np.inf if free.curvature is None else free.curvature)
     is_exact = curvature >= clear and state.violation <= max(zero, ZERO_NOISE * state.noise)
     return Optimum(problem, state, curvature, unique) if is_exact else None
