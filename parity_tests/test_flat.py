@@ -10,7 +10,7 @@ from pytest import approx
 
 from parity_tests.cases import SOLVERS, assert_fixed_parity, r_dataset
 from python_svm import SVC, ConvergenceError, audit
-from python_svm.models import formulations
+from python_svm.models import machines
 from python_svm.parity import RError, assert_parity, bridge, compare_fits, fit_python
 from tests.python.datasets import WAVE_X, WAVE_Y
 from tests.python.optimality import assert_model_optimal, kernel_matrix
@@ -132,13 +132,13 @@ def test_a_linear_bias_far_from_the_standardised_rows():
 
 
 def test_an_answer_off_its_sum_is_refused_in_python(monkeypatch):
-    solve = formulations.solve
+    solve = machines.solve
 
     def off_by_five(*arguments):
         found = solve(*arguments)
         return replace(found, state=replace(found.state, beta=found.state.beta + 5 / 60))
 
-    monkeypatch.setattr(formulations, "solve", off_by_five)
+    monkeypatch.setattr(machines, "solve", off_by_five)
     with pytest.raises(ConvergenceError, match="breaks its bounds or sums by 5.0e"):
         SVC().fit(WAVE_X, WAVE_Y)
 

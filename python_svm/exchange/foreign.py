@@ -16,7 +16,8 @@ from ..models.parameters import check_parameters
 from ..models.scaling import Scaling
 from ..selection.calibration import with_sigmoids
 from ..solver.base import Array, Matrix
-from ..solver.kernel.kernels import Kernel, take_rows
+from ..solver.kernel.kernels import Kernel
+from ..solver.kernel.rows import take_rows
 from .writing import SOURCE_FIELDS, SOURCE_LISTS
 
 OURS = "svm-parity"

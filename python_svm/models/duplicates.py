@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..solver.base import Array, Matrix, scatter
-from ..solver.kernel.kernels import squared_norms, take_rows
+from ..solver.kernel.rows import squared_norms, take_rows
 
 # LIBSVM's file keeps 8 digits of a support vector.
 SAME_ROW = 1e-7
@@ -15,11 +15,26 @@ SAME_ROW = 1e-7
 def distinct_rows(X: Matrix, target: Array | None = None) -> tuple[Array, Array]:
     """One row of each kind, and every row's position among those. Kinds are in dictionary order.
     With `target`, rows are of one kind only if their targets are equal too."""
-    keys = _row_keys(X)
-    rank = np.searchsorted(keys, keys, sorter=np.argsort(keys))
-    if target is not None:
-        rank = rank * len(rank) + np.unique(target, return_inverse=True)[1]
+    order, differs = _dictionary_order(X)
+    rank = np.empty(len(order), dtype=np.intp)
+    rank[order] = differs.cumsum() - 1
+    first = order[differs]
+    if target is None or (target[first][rank] == target).all():
+        return first, rank
+    rank = rank * len(rank) + np.unique(target, return_inverse=True)[1]
     return np.unique(rank, return_index=True, return_inverse=True)[1:]
+
+
+def _dictionary_order(X: Matrix) -> tuple[Array, Array]:
+    """The rows in order, equal ones as given, and whether each differs from the one before."""
+    if not sparse.issparse(X):
+        order = np.argsort(X[:, 0])
+        if (differs := np.diff(X[order, 0], prepend=-np.inf) > 0).all():
+            return order, differs
+    keys = _row_keys(X)
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order, None] if sparse.issparse(X) else keys[order].view(np.int64).reshape(X.shape)
+    return order, np.r_[True, (keys[1:] != keys[:-1]).any(axis=1)]
 
 
 def _row_keys(X: Matrix) -> Array:

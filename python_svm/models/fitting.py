@@ -1,81 +1,63 @@
 """Fit all of a model's machines, and gather them in LIBSVM's layout: a column per training row,
 where a row of class c keeps its coefficient against class o in row o if o < c, else in o - 1."""
 
-import sys
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import Bunch
 
 from ..solver.base import EPS, Array, ConvergenceError, Settings
-from ..solver.budget import stored_rows
+from ..solver.budget import dense_megabytes, stored_rows
 from ..solver.certificate import ZERO_NOISE, Certificate, check_promise
 from ..solver.kernel.kernels import LinearPoints
-from ..solver.kernel.points import Points
 from ..solver.progress import Progress
+from ..solver.solve import AUTO_QP_VARIABLES
+from ..solver.threads import allowed_threads
 from .expansion import Expansion, zero_band
-from .formulations import Machine, ModelType, fit_machine
 from .kernel_types import kernel_type
-from .multiclass import class_pairs
+from .machines import AUTO_QP_MACHINES, Fitter, Part, Solved, machine_parts
 from .parallel import run_all
-from .training import Space, Training
+from .training import Space
 
 # From this many features a kernel value costs more to compute than to look up, so the pairs of
 # classes share one stored matrix.
 SHARED_FEATURES = 128
-# Over this many small problems, loading Numba once costs less than cvxopt's time on each.
-AUTO_QP_MACHINES = 60
-# A machine's rows, their targets, and the row of the layout that each writes to.
-Part = tuple[Array, Array, Array]
 
 
 class Fit(NamedTuple):
     expansion: Expansion
     certificate: Bunch
     # A start for each machine of a nearby problem.
-    guesses: list[Array]
+    guesses: dict[int, Array]
     # The solver's steps in each machine.
     steps: Array
 
 
-class _Steps(Progress):
-    """Counts one machine's solver steps, for `n_iter_`, `max_iter` and `verbose`."""
-
-    def __init__(self, line: Progress, limit: int, verbose: bool) -> None:
-        self.line, self.limit, self.verbose, self.count = line, limit, verbose, 0
-
-    def show(self, stage: str, violation: float) -> None:
-        self.count += 1
-        if 0 < self.limit < self.count:
-            raise ConvergenceError(
-                f"The optimum was not reached in `max_iter` = {self.limit} steps, and a fit never "
-                "stops short of it. Raise `max_iter`, or pass -1."
-            )
-        if self.verbose:
-            print(f"Step {self.count}: {stage}, KKT violation {violation:.1e}", file=sys.stderr)
-        else:
-            self.line.show(stage, violation)
-
-
-def fit_machines(params: dict[str, Any], space: Space, guesses: list[Array] | None = None) -> Fit:
-    training, points = space.training, space.points
+def fit_machines(
+    params: dict[str, Any], space: Space, guesses: dict[int, Array] | None = None
+) -> Fit:
+    training, points, cache_size = space.training, space.points, params["cache_size"]
     parts = machine_parts(params, training)
-    if len(parts) > 1 and training.kernel.name != "linear":
+    count, largest = sum(len(part.number) for part in parts), parts[0].rows.shape[1]
+    many = params["solver"] == "auto" and count > AUTO_QP_MACHINES
+    if many or largest > AUTO_QP_VARIABLES:
+        points = points.compiled()
+    if count > 1 and training.kernel.name != "linear":
         costly = training.X.shape[1] >= SHARED_FEATURES
-        if costly and len(points) <= stored_rows(params["cache_size"] / 2):
+        if costly and len(points) <= stored_rows(cache_size / 2):
             points = points.stored()
-    starts: list[Any] = guesses or [None] * len(parts)
-    many = params["solver"] == "auto" and len(parts) > AUTO_QP_MACHINES
-    solver = "working_set" if many else params["solver"]
+    # Machines share the cores where the budget holds several at once; else each one's tiles do.
+    threads = points.thread_safe and allowed_threads() * dense_megabytes(largest) <= cache_size
     with Progress() as progress:
-        settings = Settings(solver, params["cache_size"], progress)
-        tasks = [
-            (training.sample.kind, params, points, settings, rows, y, training.cost[rows], guess)
-            for (rows, y, _), guess in zip(parts, starts, strict=True)
-        ]
-        machines, steps = zip(*run_all(_fit_part, tasks, params.get("n_jobs")), strict=True)
-    fit = _gather(list(machines), np.array(steps), parts, space)
+        settings = Settings("working_set" if many else params["solver"], cache_size, progress)
+        is_convex = "working sets only" not in space.convexity
+        fitter = Fitter(training.sample.kind, params, points, training.cost, settings, is_convex)
+        tasks = [(part, guesses or {}) for part in parts]
+        n_jobs = params.get("n_jobs")
+        results = run_all(
+            fitter, tasks, n_jobs, threads and n_jobs is None and not params["verbose"]
+        )
+    fit = _gather([solved for result in results for solved in result], count, space)
     if (violation := fit.certificate.kkt_violation) > (params["tol"] or np.inf):
         raise ConvergenceError(
             f"`tol` = {params['tol']:g} cannot be met: rounding leaves a KKT violation of "
@@ -84,16 +66,24 @@ def fit_machines(params: dict[str, Any], space: Space, guesses: list[Array] | No
     return fit
 
 
-def _gather(machines: list[Machine], steps: Array, parts: list[Part], space: Space) -> Fit:
-    training, linear = space.training, space.training.kernel.name == "linear"
-    if linear:
-        machines = [_uncentre(m, part[0], space) for m, part in zip(machines, parts, strict=True)]
-    share = np.zeros((max(part[2].max() for part in parts) + 1, len(training.cost)))
-    at_bound = np.zeros(share.shape, dtype=bool)
-    for machine, (rows, _, slot) in zip(machines, parts, strict=True):
+def _gather(results: list[Solved], count: int, space: Space) -> Fit:
+    training = space.training
+    share = np.zeros((max(part.slot.max() for part, _, _ in results) + 1, len(training.cost)))
+    at_bound, bias = np.zeros(share.shape, dtype=bool), np.empty(count)
+    steps, guesses = np.empty(count, dtype=int), {}
+    for part, machine, taken in results:
         check_promise(machine.certificate)
-        share[slot, rows], at_bound[slot, rows] = machine.share, machine.at_bound
-    certificate = combine_certificates([machine.certificate for machine in machines])
+        share[part.slot, part.rows], at_bound[part.slot, part.rows] = (
+            machine.share,
+            machine.at_bound,
+        )
+        bias[part.number], steps[part.number] = machine.bias, taken
+        if not part.number.ndim:
+            guesses[int(part.number)] = machine.guess
+    certificate = combine_certificates([solved.machine.certificate for solved in results])
+    w = None
+    if training.kernel.name == "linear":
+        w = _uncentre([solved.part for solved in results], share, bias, certificate, space)
     certificate.convexity = space.convexity
     _widen_errors(certificate, share, space)
     # Copies of a row that is not at a bound could split its coefficient any way.
@@ -109,12 +99,12 @@ def _gather(machines: list[Machine], steps: Array, parts: list[Part], space: Spa
         kernel_type(training.kernel.name).vectors(training.X, merged),
         np.zeros_like(used) if sample.classes is None else sample.target[used],
         share[:, merged] * sample.cost[used],
-        np.array([machine.bias for machine in machines]),
-        np.array([machine.w for machine in machines]) if linear else None,
+        bias,
+        w,
         0.0 if sample.kind.target == "values" else zero_band(certificate.rounding_floor),
         at_bound[:, merged],
     )
-    return Fit(expansion, certificate, [machine.guess for machine in machines], steps)
+    return Fit(expansion, certificate, guesses, steps)
 
 
 def _widen_errors(certificate: Bunch, share: Array, space: Space) -> None:
@@ -134,58 +124,38 @@ def _widen_errors(certificate: Bunch, share: Array, space: Space) -> None:
         certificate.decision_error += error * origin / np.sqrt(space.points.diagonal().max() or 1)
 
 
-def machine_parts(params: dict[str, Any], training: Training) -> list[Part]:
-    kind, target = training.sample.kind, training.target
-    if kind.target != "classes":
-        return [(np.arange(len(target)), target, np.zeros(len(target), dtype=np.intp))]
-    if kind.check_classes:
-        kind.check_classes(params, np.bincount(target, training.cost))
-    members = [np.flatnonzero(target == c) for c in range(target.max() + 1)]
-    parts = []
-    for first, second in class_pairs(len(members)):
-        rows = np.sort(np.concatenate([members[first], members[second]]), kind="stable")
-        later = target[rows] == second
-        parts.append((rows, np.where(later, 1.0, -1.0), np.where(later, first, second - 1)))
-    return parts
-
-
-def _fit_part(
-    kind: ModelType,
-    params: dict[str, Any],
-    points: Points,
-    settings: Settings,
-    rows: Array,
-    y: Array,
-    cost: Array,
-    guess: Array | None,
-) -> tuple[Machine, int]:
-    own = points if len(rows) == len(points) else points.take(rows)
-    steps = _Steps(settings.progress, params["max_iter"], params["verbose"])
-    machine = fit_machine(kind, params, own, y, cost, replace(settings, progress=steps), guess)
-    return machine, steps.count
-
-
-def _uncentre(machine: Machine, rows: Array, space: Space) -> Machine:
-    """Adds a linear machine's w, and restates its bias and rounding floor for the rows as given."""
-    training, used = space.training, np.flatnonzero(machine.share)
-    coef, support = machine.share[used] * training.cost[rows[used]], training.X[rows[used]]
-    if space.centre is None:
-        return replace(machine, w=support.T @ coef)
-    w = (support - space.centre).T @ coef
-    sizes = LinearPoints(training.X[rows]).product_and_size(LinearPoints(support), coef, abs(coef))
-    certificate = replace(machine.certificate, rounding_floor=float(EPS * sizes[:, 1].max()))
-    return replace(machine, w=w, bias=machine.bias - w @ space.centre, certificate=certificate)
+def _uncentre(
+    parts: list[Part], share: Array, bias: Array, certificate: Bunch, space: Space
+) -> Array:
+    """The linear machines' w. Restates their bias and rounding floor for the rows as given."""
+    training, floor = space.training, 0.0
+    w = np.empty((len(bias), training.X.shape[1]))
+    for part in parts:
+        lines = np.atleast_1d(part.number), np.atleast_2d(part.rows), np.atleast_2d(part.slot)
+        for number, rows, slot in zip(*lines, strict=True):
+            used = share[slot, rows].nonzero()[0]
+            coef = share[slot[used], rows[used]] * training.cost[rows[used]]
+            support = training.X[rows[used]]
+            if space.centre is None:
+                w[number] = support.T @ coef
+                continue
+            w[number] = (support - space.centre).T @ coef
+            bias[number] -= w[number] @ space.centre
+            own = LinearPoints(training.X[rows])
+            floor = max(floor, own.product_and_size(own.like(support), coef, abs(coef))[:, 1].max())
+            certificate.rounding_floor = float(EPS * floor)
+    return w
 
 
 def combine_certificates(certificates: list[Certificate]) -> Bunch:
     """The summed gap and objective, uniqueness in all, and the worst of the rest."""
-    rules: dict[str, Any] = {
-        "duality_gap": sum,
-        "dual_objective": sum,
-        "alpha_unique": lambda values: False not in values and (None not in values or None),
-        "bias_unique": all,
-    }
-    fields = [vars(certificate) for certificate in certificates]
-    return Bunch(
-        **{name: rules.get(name, max)([one[name] for one in fields]) for name in fields[0]}
-    )
+    rules = {"duality_gap": np.add, "dual_objective": np.add, "bias_unique": np.logical_and}
+    combined = Bunch()
+    for name in vars(certificates[0]):
+        values = [getattr(certificate, name) for certificate in certificates]
+        if name == "alpha_unique":
+            combined[name] = False not in values and (None not in values or None)
+        else:
+            joined = np.concatenate(values, axis=None)
+            combined[name] = rules.get(name, np.maximum).reduce(joined).item()
+    return combined

@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..solver.base import ROUNDING, Array, Settings
+from ..solver.base import ROUNDING, Array
 from ..solver.certificate import Certificate, certify, check_feasible
+from ..solver.finish.optimum import Optimum
 from ..solver.kernel.points import Points
 from ..solver.problem import Problem
-from ..solver.solve import solve
 
 # A regression row whose two variables cancel to this share of the largest has no coefficient.
 CANCELLED = 1e-13
@@ -20,16 +20,21 @@ CANCELLED = 1e-13
 def _problem(points: Points, sign: Array, p: Array, weight: Array, cost: float) -> Problem:
     """Variables in [0, cost * weight] times their sign, that sum to 0."""
     bound = sign * (cost * weight)
-    point = np.arange(len(p)) % len(points)
-    group = np.zeros(len(p), dtype=np.intp)
+    point = np.arange(len(points)).reshape(*p.shape[:-1], -1)
+    point = point if point.shape == p.shape else np.tile(point, 2)
+    group = np.zeros(p.shape, dtype=np.intp)
     lo, hi = np.minimum(bound, 0), np.maximum(bound, 0)
-    return Problem(points, point, p, lo, hi, weight, group, np.zeros(1))
+    return Problem(points, point, p, lo, hi, weight, group, np.zeros((*p.shape[:-1], 1)))
 
 
-def _with_mass(problem: Problem, mass: float) -> Problem:
+def _with_mass(problem: Problem, mass: Array) -> Problem:
     """Also fix the sum of |beta|, by giving each sign its own sum."""
     group = (problem.hi > 0).astype(np.intp)
-    return replace(problem, group=group, totals=np.array([-mass, mass]) / 2)
+    return replace(problem, group=group, totals=mass * [-0.5, 0.5])
+
+
+def _total(weight: Array) -> Array:
+    return weight.sum(-1, keepdims=True)
 
 
 def _svc(points: Points, y: Array, weight: Array, params: dict[str, Any]) -> Problem:
@@ -37,23 +42,23 @@ def _svc(points: Points, y: Array, weight: Array, params: dict[str, Any]) -> Pro
 
 
 def _nu_svc(points: Points, y: Array, weight: Array, params: dict[str, Any]) -> Problem:
-    problem = _problem(points, y, np.zeros(len(y)), weight, 1.0)
-    return replace(_with_mass(problem, params["nu"] * weight.sum()), in_margins=True)
+    problem = _problem(points, y, np.zeros(y.shape), weight, 1.0)
+    return replace(_with_mass(problem, params["nu"] * _total(weight)), in_margins=True)
 
 
 def _svr(points: Points, y: Array, weight: Array, params: dict[str, Any]) -> Problem:
-    sign = np.repeat([1.0, -1.0], len(y))
+    sign = np.repeat([1.0, -1.0], y.shape[-1])
     p = np.tile(y, 2) - sign * params.get("epsilon", 0.0)
     return _problem(points, sign, p, np.tile(weight, 2), params["C"])
 
 
 def _nu_svr(points: Points, y: Array, weight: Array, params: dict[str, Any]) -> Problem:
-    return _with_mass(_svr(points, y, weight, params), params["C"] * params["nu"] * weight.sum())
+    return _with_mass(_svr(points, y, weight, params), params["C"] * params["nu"] * _total(weight))
 
 
 def _one_class(points: Points, y: Array, weight: Array, params: dict[str, Any]) -> Problem:
-    problem = _problem(points, np.ones(len(y)), np.zeros(len(y)), weight, 1.0)
-    return replace(problem, totals=np.array([params["nu"] * weight.sum()]))
+    problem = _problem(points, np.ones(y.shape), np.zeros(y.shape), weight, 1.0)
+    return replace(problem, totals=params["nu"] * _total(weight))
 
 
 def _check_nu(params: dict[str, Any], class_costs: Array) -> None:
@@ -95,7 +100,7 @@ MODEL_TYPES = {
 
 @dataclass(frozen=True)
 class Machine:
-    """One solved problem."""
+    """One solved problem, or a stack of them."""
 
     # Per row: its coefficient, as a multiple of its weight, and whether that is at its bound.
     share: Array
@@ -105,32 +110,21 @@ class Machine:
     # A start for a nearby problem: the solver's variables, but infinite if at their bound, as most
     # of those are still there at the next C.
     guess: Array
-    w: Array | None = None
 
 
-def fit_machine(
-    kind: ModelType,
-    params: dict[str, Any],
-    points: Points,
-    y: Array,
-    weight: Array,
-    settings: Settings,
-    guess: Array | None = None,
-) -> Machine:
-    """Solve one model. `y` is -1 or 1 for a classifier."""
-    # The coefficients sum to 0, so a shift of the targets only moves the bias.
-    shift = float(np.median(y)) if kind.target == "values" else 0.0
-    problem = kind.formulate(points, y - shift, weight, params)
-    found = solve(problem, settings, None if guess is None else guess.clip(problem.lo, problem.hi))
+def read_machine(found: Optimum, params: dict[str, Any], shift: float) -> Machine:
+    """`shift` was taken off the targets."""
     problem, beta, offsets = found.problem, found.state.beta, found.state.offsets
     check_feasible(problem, beta)
     certificate = certify(problem, found.state, found.curvature, found.ridge, found.alpha_unique)
-    full = (beta != 0) & ~problem.free(beta)
-    share = np.where(full, np.copysign(params.get("C", 1.0), beta), beta / problem.weight)
-    gross, share = (np.bincount(problem.point, part) for part in (np.abs(share), share))
-    share[(np.abs(share) < gross) & (np.abs(share) * weight <= CANCELLED * np.abs(beta).max())] = 0
-    at_bound = np.abs(share) == params.get("C", 1.0)
+    full, cost = (beta != 0) & ~problem.free(beta), params.get("C", 1.0)
+    share = np.where(full, np.copysign(cost, beta), beta / problem.weight)
+    if beta.size > len(problem.points):
+        (up, down), weight = np.split(share, 2, -1), np.split(problem.weight, 2, -1)[0]
+        share = up + down
+        tiny = np.abs(share) * weight <= CANCELLED * np.abs(beta).max()
+        share[(np.abs(share) < up - down) & tiny] = 0
     margin = problem.margin(offsets)
-    bias = float(offsets.mean()) / margin + shift
+    bias = offsets.sum(-1) / problem.groups / margin + shift
     guess = np.where(full, np.copysign(np.inf, beta), beta)
-    return Machine(share / margin, at_bound, bias, certificate, guess)
+    return Machine(share / margin[..., None], np.abs(share) == cost, bias, certificate, guess)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..solver.base import Array, Matrix
-from ..solver.kernel.kernels import take_rows
+from ..solver.kernel.rows import take_rows
 
 
 @dataclass(frozen=True)

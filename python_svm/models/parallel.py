@@ -6,7 +6,7 @@ from typing import Any
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
-from ..solver.threads import allowed_threads, own_threads
+from ..solver.threads import for_each, own_threads
 
 
 def run_all(
@@ -23,13 +23,15 @@ def run_all(
     """
     if len(tasks) == 1:
         return [work(*tasks[0])]
-    calls = (delayed(_on_worker)(work, task) for task in tasks)
-    if not threads:
-        return Parallel(n_jobs=n_jobs)(calls)
     with own_threads():
-        if n_jobs is None and get_active_backend()[1] is None:
-            n_jobs = allowed_threads()
-        return Parallel(n_jobs=n_jobs, prefer="threads")(calls)
+        if n_jobs is not None or get_active_backend()[1] is not None:
+            calls = (delayed(_on_worker)(work, task) for task in tasks)
+            return Parallel(n_jobs=n_jobs, prefer="threads" if threads else None)(calls)
+        if not threads:
+            return [work(*task) for task in tasks]
+        results = {}
+        for_each(lambda k: results.update({k: work(*tasks[k])}), range(len(tasks)))
+        return [results[k] for k in range(len(tasks))]
 
 
 def _on_worker(work: Callable[..., Any], task: tuple[Any, ...]) -> Any:

@@ -9,8 +9,9 @@ from scipy import sparse
 
 from ..solver.base import Array, Matrix
 from ..solver.kernel.convexity import make_convex
-from ..solver.kernel.kernels import Kernel, take_rows
+from ..solver.kernel.kernels import Kernel
 from ..solver.kernel.points import Points
+from ..solver.kernel.rows import take_rows
 from .duplicates import distinct_rows
 from .encoding import WIDE_COLUMNS, Encoding, learn_encoding
 from .formulations import MODEL_TYPES, ModelType

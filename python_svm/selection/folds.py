@@ -14,7 +14,7 @@ from ..models.inputs import Table, class_factors
 from ..models.kernel_types import kernel_type
 from ..models.training import Sample, Space, prepare
 from ..solver.base import Array, Matrix, scatter
-from ..solver.kernel.kernels import take_rows
+from ..solver.kernel.rows import take_rows
 
 # A fold's training rows and its test rows.
 Split = tuple[Array, Array]

@@ -14,7 +14,9 @@ from ..models.multiclass import class_scores, tie_order
 from ..models.training import Sample, Space
 from ..solver.base import Array, ConvergenceError, Matrix
 from ..solver.budget import stored_rows
-from ..solver.kernel.kernels import Kernel, take_rows
+from ..solver.kernel.kernels import Kernel
+from ..solver.kernel.points import StoredPoints
+from ..solver.kernel.rows import take_rows
 from ..solver.solve import AUTO_QP_VARIABLES
 from .folds import Split, prepare_fold
 from .metrics import METRICS, HeldOut
@@ -88,9 +90,6 @@ def _prepare(
     fits = AUTO_QP_VARIABLES < len(first) <= stored_rows(params["cache_size"] / 4)
     if not fits or not kernel.convex or kernel.name == "linear":
         return space, X
-    # Numba is imported on first use.
-    from .sharing import SharedPoints
-
     points = take_rows(sample.X, first)
     if training.scaling is None:
         matrix = store.gram(kernel, points)
@@ -100,7 +99,8 @@ def _prepare(
     index = np.empty(len(training.target), dtype=np.intp)
     index[training.position] = rest.rows
     training = replace(training, sample=rest, scaling=None, kernel=Kernel("precomputed"))
-    return Space(training, SharedPoints(matrix, index, space.points)), matrix[position[held_out]]
+    shared = StoredPoints(matrix, index, space.points.nonnegative, space.points.definite)
+    return Space(training, shared), matrix[position[held_out]]
 
 
 def _next_fit(params: dict[str, Any], space: Space, last: tuple[dict[str, Any], Fit] | None) -> Fit:

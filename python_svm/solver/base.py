@@ -34,6 +34,13 @@ class Settings:
     progress: Progress
 
 
+def first_nonzero(value: Any, *others: Any) -> Any:
+    """`value or other or ...`, for each problem of a stack."""
+    for other in others:
+        value = np.where(value, value, other) if np.ndim(value) else value or other
+    return value
+
+
 def scatter(count: int) -> Array:
     """Numbers spread evenly over [0, 1): multiples of the golden ratio."""
     return (np.arange(1, count + 1) * 0.6180339887498949) % 1.0

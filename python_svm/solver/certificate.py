@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .base import EPS, ERROR_NOISE, Array, ConvergenceError
+from .base import EPS, ERROR_NOISE, Array, ConvergenceError, first_nonzero
 from .problem import Problem, sums_scale
 
 # The promise: the KKT violation is at most the larger of these two. The box and the sums hold to
@@ -39,14 +39,14 @@ class Evaluation:
 def assess(
     problem: Problem, beta: Array, residual: Array, offsets: Array, floor: float
 ) -> Evaluation:
-    slack = residual - offsets[problem.group]
-    violation = float(problem.violation(beta, slack).max()) + 0.0
-    noise = floor + EPS * np.abs(offsets).max()
+    slack = residual - problem.by_group(offsets)
+    violation = problem.violation(beta, slack).max(-1) + 0.0
+    noise = floor + EPS * np.abs(offsets).max(-1)
     if not (problem.has_targets or problem.in_margins):
         # A one-class model can put all its weight on a row of zeros, and leave no floor to go by.
-        typical = EPS * np.abs(beta).max() * sums_scale(problem.diagonal)
-        noise = max(noise, min(typical, PROMISED_VIOLATION / ZERO_NOISE**2))
-    return Evaluation(beta, residual, offsets, slack, violation, float(floor), float(noise))
+        typical = EPS * np.abs(beta).max(-1) * sums_scale(problem.diagonal)
+        noise = np.maximum(noise, np.minimum(typical, PROMISED_VIOLATION / ZERO_NOISE**2))
+    return Evaluation(beta, residual, offsets, slack, violation, floor, noise)
 
 
 class Evaluator:
@@ -128,23 +128,24 @@ def certify(
     beta, slack, unit = state.beta, state.slack, problem.margin(state.offsets)
     # Primal minus dual, term by term. An infinite bound has no penalty term in the primal.
     bound = np.where(slack > 0, problem.hi, problem.lo)
-    gap = (np.where(np.isfinite(bound), bound, 0) - beta) @ slack
-    intervals = [problem.interval(beta, state.residual, members) for members in problem.members]
-    objective = -float(beta @ (problem.p + state.residual)) / 2
+    gap = ((np.where(np.isfinite(bound), bound, 0) - beta) * slack).sum(-1)
+    low, high = problem.intervals(beta, state.residual)
+    objective = -(beta * (problem.p + state.residual)).sum(-1) / 2
     # An objective that is all rounding (w = 0 in a one-class model) is reported as 0.
-    is_zero = abs(objective) <= state.floor * np.abs(beta).sum() and not problem.has_targets
+    if not problem.has_targets:
+        objective = np.where(np.abs(objective) <= state.floor * np.abs(beta).sum(-1), 0, objective)
     alpha_error, decision_error = _errors(problem, state, curvature, ridge)
     return Certificate(
         kkt_violation=state.violation / unit,
         constraint_violation=problem.infeasibility(beta) / unit,
-        duality_gap=abs(float(gap)) / unit**2,
-        dual_objective=0.0 if is_zero else objective / unit**2,
+        duality_gap=np.abs(gap) / unit**2,
+        dual_objective=objective / unit**2,
         rounding_floor=state.floor / unit,
         alpha_error=alpha_error / unit,
         decision_error=decision_error / unit,
         ridge=ridge,
         alpha_unique=alpha_unique,
-        bias_unique=all(high - low <= ZERO_NOISE * state.noise for low, high in intervals),
+        bias_unique=(high - low).max(-1) <= ZERO_NOISE * state.noise,
     )
 
 
@@ -155,25 +156,24 @@ def _errors(
 
     Noise e in the residuals moves beta by e / curvature, but w only by e / sqrt(curvature).
     """
-    free, largest = problem.free(state.beta), float(np.abs(state.beta).max())
-    noise, kernel = ERROR_NOISE * state.noise, float(problem.diagonal.max())
-    compliance = problem.weight[free].max(initial=0) / (curvature or kernel or np.inf)
+    free, largest = problem.free(state.beta), np.abs(state.beta).max(-1)
+    noise, kernel = ERROR_NOISE * state.noise, problem.diagonal.max(-1)
+    least = first_nonzero(0.0 if curvature is None else curvature, kernel, np.inf)
+    compliance = (problem.weight * free).max(-1) / least
     # The margin divides all of a nu-SVC, so its own error moves everything in proportion.
     stretch = noise / problem.margin(state.offsets) if problem.in_margins else 0.0
     # A ridge also gives way to a slack so small that an exact answer would take it for 0.
     push = ZERO_NOISE * state.noise if ridge else noise
-    return (
-        float(push * compliance + stretch * largest),
-        float(
-            noise * np.sqrt(kernel * compliance)
-            + stretch * np.abs(np.r_[state.slack, state.offsets]).max()
-        ),
-    )
+    reach = np.abs(np.concatenate([state.slack, state.offsets], -1)).max(-1)
+    return push * compliance + stretch * largest, noise * np.sqrt(
+        kernel * compliance
+    ) + stretch * reach
 
 
 def promise(floor: float, unit: float = 1.0) -> float:
     """The largest KKT violation that a fit may have."""
-    return max(PROMISED_VIOLATION * unit, PROMISED_FLOORS * floor)
+    limit = np.maximum(PROMISED_VIOLATION * unit, PROMISED_FLOORS * floor)
+    return limit if limit.ndim else float(limit)
 
 
 def check_holds(problem: Problem, state: Evaluation) -> None:
@@ -191,16 +191,18 @@ def check_holds(problem: Problem, state: Evaluation) -> None:
 
 
 def check_feasible(problem: Problem, beta: Array) -> None:
-    if not problem.infeasibility(beta) <= PROMISED_FLOORS * problem.sum_rounding(beta):
+    broken = problem.infeasibility(beta)
+    if not (broken <= PROMISED_FLOORS * problem.sum_rounding(beta)).all():
         raise ConvergenceError(
-            f"The solver's answer breaks its bounds or sums by {problem.infeasibility(beta):.1e}. "
+            f"The solver's answer breaks its bounds or sums by {broken.max():.1e}. "
             f"Use `standardize`, or another `solver`."
         )
 
 
 def check_promise(certificate: Certificate) -> None:
-    if not certificate.kkt_violation <= promise(certificate.rounding_floor):
+    violation = certificate.kkt_violation
+    if not (violation <= promise(certificate.rounding_floor)).all():
         raise ConvergenceError(
-            f"The solver stalled at a KKT violation of {certificate.kkt_violation:.1e}: the "
+            f"The solver stalled at a KKT violation of {violation.max():.1e}: the "
             f"problem is too ill-conditioned for float64. Use `standardize`, or a smaller `C`."
         )

@@ -1,9 +1,16 @@
-"""Cholesky factors of kernel blocks that may be singular."""
+"""Cholesky factors of kernel blocks that may be singular.
 
+A factor is the lower triangle of an array whose rows are contiguous. It may be the corner of a
+larger array, which is then its room to grow.
+"""
+
+import ctypes
+from collections.abc import Callable
 from contextlib import nullcontext
+from functools import cache
 
 import numpy as np
-from scipy.linalg import blas, eigvalsh, lapack
+from scipy.linalg import cython_blas, cython_lapack, eigvalsh
 
 from .base import Array
 from .threads import blas_threads
@@ -25,39 +32,58 @@ def indefinite_error(eigenvalue: float) -> ValueError:
     )
 
 
-def try_cholesky(matrix: Array) -> Array | None:
-    """The lower factor of a symmetric C-ordered matrix, which is overwritten; None if none."""
-    with blas_threads() if len(matrix) >= THREADED_ROWS else nullcontext():
-        factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
-    return None if failed else factor
+@cache
+def _routine(name: str) -> Callable[..., None]:
+    """From SciPy's table for Cython. Its Python wrappers would copy a corner of an array, and hold
+    the interpreter's lock against the other threads' fits."""
+    capsule = (cython_lapack if name.startswith("dpo") else cython_blas).__pyx_capi__[name]
+    read_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
+    read_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    label = read_name(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
+    address = read_address(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, label)
+    return ctypes.CFUNCTYPE(None)(address)
+
+
+def _call(name: str, *arguments: bytes | int | float | Array) -> None:
+    """A matrix brings its row length. Fortran sees its transpose."""
+    passed: list[object] = []
+    for value in arguments:
+        if isinstance(value, np.ndarray):
+            passed.append(ctypes.c_void_p(value.ctypes.data))
+            if value.ndim == 1:
+                continue
+            value = max(value.strides[0] // 8, value.shape[1], 1)
+        number = ctypes.c_int if isinstance(value, int) else ctypes.c_double
+        passed.append(value if isinstance(value, bytes) else ctypes.byref(number(value)))
+    _routine(name)(*passed)
+
+
+def try_cholesky(matrix: Array, known: int = 0) -> bool:
+    """Factorise a matrix's lower triangle in place, whose first `known` rows already are their
+    factor. False if it has none."""
+    new, failed = len(matrix) - known, np.zeros(1, np.intc)
+    rows, corner = matrix[known:, :known], matrix[known:, known:]
+    with blas_threads() if new >= THREADED_ROWS else nullcontext():
+        if known:
+            _call("dtrsm", b"L", b"U", b"T", b"N", known, new, 1.0, matrix, rows)
+            _call("dsyrk", b"U", b"T", new, known, -1.0, rows, 1.0, corner)
+        _call("dpotrf", b"U", new, corner, failed)
+    return not failed[0]
 
 
 def ridged_cholesky(matrix: Array) -> tuple[Array, float]:
     """The lower factor of matrix + ridge * its diagonal, and that ridge. Overwrites `matrix`."""
+    matrix = np.ascontiguousarray(matrix, float)
     diagonal = matrix.diagonal().copy()
     for ridge in RIDGES:
         np.fill_diagonal(matrix, diagonal * (1 + ridge))
-        factor = try_cholesky(matrix)
-        if factor is not None:
-            return factor, ridge
+        if try_cholesky(matrix):
+            return matrix, ridge
         # The attempt has spoilt one triangle only.
-        below = np.tril(matrix, -1)
-        matrix = below + below.T
+        above = np.triu(matrix, 1)
+        matrix = np.ascontiguousarray(above + above.T)
     np.fill_diagonal(matrix, diagonal)
     raise indefinite_error(eigvalsh(matrix, subset_by_index=(0, 0))[0])
-
-
-def extended_cholesky(factor: Array, columns: Array, ridge: float) -> Array | None:
-    """The factor of a matrix that has gained these last `columns`; None if there is none."""
-    old, size = len(factor), len(columns)
-    rows = blas.dtrsm(1.0, factor, columns[:old], lower=True).T
-    shifted = columns[old:] + np.diag(ridge * columns[old:].diagonal())
-    corner = try_cholesky(shifted - rows @ rows.T)
-    if corner is None:
-        return None
-    extended = np.zeros((size, size), order="F")
-    extended[:old, :old], extended[old:, :old], extended[old:, old:] = factor, rows, corner
-    return extended
 
 
 def feature_cholesky(Z: Array) -> tuple[Array, float] | None:
@@ -66,12 +92,15 @@ def feature_cholesky(Z: Array) -> tuple[Array, float] | None:
         return None
     upper = np.linalg.qr(Z.T, mode="r")
     regular = (upper.diagonal() ** 2 > FEATURE_PIVOT * np.einsum("ij,ij->i", Z, Z)).all()
-    return (np.asfortranarray(upper.T), FEATURE_PIVOT) if regular else None
+    return (np.ascontiguousarray(upper.T), FEATURE_PIVOT) if regular else None
 
 
 def solve_factored(factor: Array, vector: Array) -> Array:
-    """Solve for a vector, or for each column of a matrix."""
-    if vector.ndim > 1:
-        return lapack.dpotrs(factor, vector, lower=True)[0]
-    half = blas.dtrsv(factor, vector, lower=True)
-    return blas.dtrsv(factor, half, lower=True, trans=1, overwrite_x=True)
+    """Solve for a vector, or for each row of a matrix."""
+    result, size = np.array(vector, float, order="C"), len(factor)
+    if result.ndim > 1:
+        _call("dpotrs", b"U", size, len(result), factor, result, np.zeros(1, np.intc))
+    else:
+        _call("dtrsv", b"U", b"T", b"N", size, factor, result, 1)
+        _call("dtrsv", b"U", b"N", b"N", size, factor, result, 1)
+    return result

@@ -4,6 +4,9 @@
 
 With residual r = p - Kb and one offset per group, slack = r - offset. At the optimum a variable
 with positive slack is at `hi`, one with negative slack at `lo`.
+
+A stack of problems of one size has a first axis for them, in every array. The methods that a
+certificate needs take such stacks too.
 """
 
 from dataclasses import dataclass, replace
@@ -11,18 +14,19 @@ from functools import cached_property
 
 import numpy as np
 
-from .base import ROUNDING, Array, scatter
+from .base import ROUNDING, Array, first_nonzero, scatter
 from .kernel.points import Points
 
 
-def violation(slack: Array, side: Array) -> Array:
-    """How far each variable is from its optimality condition, given `Problem.sides`."""
-    return np.maximum(slack * side, np.abs(slack) * (side == 0))
+def sides(beta: Array, lo: Array, hi: Array) -> Array:
+    """The way in which each variable can leave its bound: 1 or -1, or 0 if it is free."""
+    return (beta < hi).astype(float) - (beta > lo)
 
 
-def sums_scale(diagonal: Array) -> float:
+def sums_scale(diagonal: Array) -> Array:
     """A typical kernel value, to weigh the sum constraints by."""
-    return float(np.sort(diagonal)[len(diagonal) // 2] or diagonal.max() or 1.0)
+    ordered = np.sort(diagonal)
+    return first_nonzero(ordered[..., diagonal.shape[-1] // 2], ordered[..., -1], 1.0)
 
 
 @dataclass(frozen=True)
@@ -43,14 +47,11 @@ class Problem:
     ridge: float = 0.0
 
     def __len__(self) -> int:
-        return len(self.p)
+        return self.p.shape[-1]
 
-    @cached_property
-    def members(self) -> list[Array | slice]:
-        """An index for each group's variables."""
-        if len(self.totals) == 1:
-            return [slice(None)]
-        return [np.flatnonzero(self.group == g) for g in range(len(self.totals))]
+    @property
+    def groups(self) -> int:
+        return self.totals.shape[-1]
 
     @cached_property
     def has_targets(self) -> bool:
@@ -61,25 +62,41 @@ class Problem:
         return self.points.diagonal()[self.point]
 
     @cached_property
-    def least_scale(self) -> float:
+    def least_scale(self) -> Array:
         """What rounding is judged against when beta is all but 0: a step across the margin."""
-        step = np.abs(self.p).mean() / (self.diagonal.max() or 1.0)
-        return float(min(step, (self.hi - self.lo).max()))
+        step = self.target_size / first_nonzero(self.diagonal.max(-1), 1.0)
+        return np.minimum(step, (self.hi - self.lo).max(-1))
 
-    def sum_rounding(self, beta: Array) -> float:
+    @cached_property
+    def target_size(self) -> Array:
+        return np.abs(self.p).sum(-1) / len(self)
+
+    def sum_rounding(self, beta: Array) -> Array:
         """How far rounding alone may leave a sum from its total."""
-        return ROUNDING * max(float(np.abs(beta).sum()), self.least_scale)
+        return ROUNDING * np.maximum(np.abs(beta).sum(-1), self.least_scale)
 
-    def infeasibility(self, beta: Array) -> float:
+    def infeasibility(self, beta: Array) -> Array:
         """The most by which beta breaks a bound or a sum."""
         unbalanced = np.abs(self.sums(beta) - self.totals)
-        return float(np.concatenate([beta - self.hi, self.lo - beta, unbalanced]).max())
+        return np.concatenate([beta - self.hi, self.lo - beta, unbalanced], -1).max(-1)
+
+    def _over_groups(self, ufunc: np.ufunc, values: Array, empty: float) -> Array:
+        if self.groups == 1:
+            return ufunc.reduce(values, -1, keepdims=True, initial=empty)
+        own = np.where(self.group[..., None, :] == [[0], [1]], values[..., None, :], empty)
+        return ufunc.reduce(own, -1, initial=empty)
 
     def sums(self, beta: Array) -> Array:
-        return np.array([beta[members].sum() for members in self.members])
+        return self._over_groups(np.add, beta, 0)
+
+    def by_group(self, values: Array) -> Array:
+        """From a value for each group, that of each variable."""
+        return (
+            values if self.groups == 1 else np.where(self.group, values[..., 1:], values[..., :1])
+        )
 
     def by_point(self, values: Array) -> Array:
-        return np.bincount(self.point, values, len(self.points))
+        return np.bincount(self.point.ravel(), values.ravel(), len(self.points))
 
     def split(self, coefficients: Array) -> Array:
         """Each point's coefficient, on that one of its variables whose sign it has."""
@@ -98,9 +115,9 @@ class Problem:
             kept[:count][both & later] = kept[count:][both & ~later] = False
         return kept
 
-    def margin(self, offsets: Array) -> float:
+    def margin(self, offsets: Array) -> Array:
         """What is 1 in the model's f: half the gap between the offsets, for nu-SVC."""
-        return float(offsets[0] - offsets[1]) / 2 if self.in_margins else 1.0
+        return (offsets[..., 0] - offsets[..., 1]) / 2 if self.in_margins else np.float64(1)
 
     def indicators(self) -> Array:
         """The sum constraints as a matrix: variables by groups."""
@@ -108,17 +125,6 @@ class Problem:
 
     def at(self, variables: Array) -> Points:
         return self.points.take(self.point[variables])
-
-    def gram_with_sums(self, variables: Array) -> Array:
-        """Some variables' kernel matrix plus a multiple of A'A, where A holds the sum constraints.
-
-        That changes no step that keeps the sums, and is singular only if the optimum can move.
-        """
-        gram, group = self.at(variables).gram(), self.group[variables]
-        scale = sums_scale(self.diagonal[variables])
-        gram += scale * (group[:, None] == group) if group.any() else scale
-        gram.flat[:: len(gram) + 1] += self.ridge / self.weight[variables]
-        return gram
 
     def restrict(self, variables: Array, beta: Array) -> "Problem":
         """The problem in some variables, the rest held at `beta`. Residuals carry over."""
@@ -128,6 +134,15 @@ class Problem:
         own = {name: getattr(self, name)[variables] for name in names}
         totals = self.totals - self.sums(beta) + inside
         return Problem(self.points, group=group, totals=totals, ridge=self.ridge, **own)
+
+    def select(self, which: Array | int) -> "Problem":
+        """Some of a stack's problems, or the one of this number."""
+        names = ("p", "lo", "hi", "weight", "group", "totals")
+        count = len(self.points) // len(self.p)
+        rows = np.arange(len(self.points)).reshape(-1, count)[which].ravel()
+        point = self.point[0] if isinstance(which, int) else self.point[: len(rows) // count]
+        own = {name: getattr(self, name)[which] for name in names}
+        return replace(self, points=self.points.take(rows), point=point, **own)
 
     def scaled(self, factor: float) -> "Problem":
         """The problem at `factor` times the cost."""
@@ -162,40 +177,37 @@ class Problem:
         return (beta > self.lo) & (beta < self.hi)
 
     def sides(self, beta: Array) -> Array:
-        """The way in which each variable can leave its bound: 1 or -1, or 0 if it is free."""
-        return (beta < self.hi).astype(float) - (beta > self.lo)
+        return sides(beta, self.lo, self.hi)
 
-    def interval(self, beta: Array, residual: Array, members: Array | slice) -> tuple[float, float]:
-        """The offsets that suit one group. Optimal when the first is not above the second."""
-        beta, residual = beta[members], residual[members]
+    def intervals(self, beta: Array, residual: Array) -> tuple[Array, Array]:
+        """The offsets that suit each group. Optimal when the first is not above the second."""
         return (
-            np.where(beta < self.hi[members], residual, -np.inf).max(initial=-np.inf),
-            np.where(beta > self.lo[members], residual, np.inf).min(initial=np.inf),
+            self._over_groups(np.maximum, np.where(beta < self.hi, residual, -np.inf), -np.inf),
+            self._over_groups(np.minimum, np.where(beta > self.lo, residual, np.inf), np.inf),
         )
 
-    def middle(self, beta: Array, residual: Array, members: Array | slice) -> float:
-        """The middle of one group's interval, or its finite end."""
-        ends = [end for end in self.interval(beta, residual, members) if np.isfinite(end)]
-        return ends[0] + (ends[-1] - ends[0]) / 2 if ends else 0.0
+    def middles(self, beta: Array, residual: Array) -> Array:
+        """The middle of each group's interval, or its finite end."""
+        low, high = self.intervals(beta, residual)
+        low = np.where(low > -np.inf, low, np.where(high < np.inf, high, 0))
+        return low + (np.where(high < np.inf, high, low) - low) / 2
 
     def offsets(self, beta: Array, residual: Array) -> Array:
         """Each group's multiplier: its free residuals' mean, else the middle of its interval."""
         free = self.free(beta)
-        offsets = np.zeros(len(self.totals))
-        for g, members in enumerate(self.members):
-            values = residual[members][free[members]]
-            if len(values):
-                offsets[g] = values[0] + (values - values[0]).sum() / len(values)
-            else:
-                offsets[g] = self.middle(beta, residual, members)
-        return offsets
+        counts = self.sums(free)
+        # The mean of the differences from a first guess loses no digits.
+        guess = (
+            self.sums(residual * free) / counts if counts.all() else self.middles(beta, residual)
+        )
+        return guess + self.sums((residual - self.by_group(guess)) * free) / np.maximum(counts, 1)
 
     def slack(self, beta: Array, residual: Array) -> Array:
-        offsets = self.offsets(beta, residual)
-        return residual - (offsets[0] if len(offsets) == 1 else offsets[self.group])
+        return residual - self.by_group(self.offsets(beta, residual))
 
     def violation(self, beta: Array, slack: Array) -> Array:
-        return violation(slack, self.sides(beta))
+        """How far each variable is from its optimality condition."""
+        return np.maximum(slack * (beta < self.hi), -slack * (beta > self.lo))
 
     def worst_pair(self, beta: Array, slack: Array, worst: np.intp) -> Array:
         """A violator, and the partner in its group that gains most by giving way."""
@@ -252,10 +264,10 @@ class Problem:
         beta = np.where(self.hi - beta < reach, self.hi, beta)
         return self.balance(np.where(self.lo - beta > reach, self.lo, beta), residual)
 
-    def unit(self, beta: Array, residual: Array) -> float:
+    def unit(self, beta: Array, residual: Array) -> Array:
         """The size of a residual that matters: of the targets, or else of the margin."""
         if self.has_targets:
-            return float(np.abs(self.p).mean())
-        one_step = float(((self.hi - self.lo) * self.diagonal).mean())
-        margin = -float(beta @ residual) / (float(np.abs(beta).sum()) or 1.0)
-        return max(min(one_step, margin), 1e-6 * one_step) or 1.0
+            return self.target_size
+        one_step = ((self.hi - self.lo) * self.diagonal).mean(-1)
+        margin = -(beta * residual).sum(-1) / first_nonzero(np.abs(beta).sum(-1), 1.0)
+        return first_nonzero(np.maximum(np.minimum(one_step, margin), 1e-6 * one_step), 1.0)

@@ -29,12 +29,17 @@ def check_qp_size(variables: int, cache_size: float) -> None:
         )
 
 
+def is_small(problem: Problem, settings: Settings) -> bool:
+    return (
+        len(problem) <= AUTO_QP_VARIABLES and dense_megabytes(len(problem)) <= settings.cache_size
+    )
+
+
 def _start(problem: Problem, settings: Settings, guess: Array | None) -> tuple[Array, Array]:
     size, features = len(problem), problem.points.features
     narrow = features is not None and features.shape[1] <= min(INTERIOR_FEATURES, size)
-    small = size <= AUTO_QP_VARIABLES and dense_megabytes(size) <= settings.cache_size
     # cvxopt and Numba are imported on first use: each would double the package's import time.
-    if settings.solver == "qp" or (settings.solver == "auto" and small):
+    if settings.solver == "qp" or (settings.solver == "auto" and is_small(problem, settings)):
         from .start.qp import qp_start
 
         check_qp_size(size, settings.cache_size)
@@ -50,7 +55,7 @@ def _start(problem: Problem, settings: Settings, guess: Array | None) -> tuple[A
 
 
 def solve(problem: Problem, settings: Settings, guess: Array | None = None) -> Optimum:
-    """The canonical optimum. `guess` is a point in the box to start the working sets from."""
+    """The canonical optimum. `guess` is a point to start the working sets from."""
     hard = bool(np.isinf(problem.hi - problem.lo).any())
     boxed = problem
     if hard:

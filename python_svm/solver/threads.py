@@ -27,6 +27,14 @@ class _Limits:
     counts: list[int] = []
 
 
+class _Local(threading.local):
+    # While a thread works on an item of `for_each`: whether that loop has been interrupted.
+    stop: list[bool] | None = None
+
+
+_Task = _Local()
+
+
 @cache
 def _libraries() -> list[LibController]:
     """Those that can use threads. The one in cvxopt's wheel cannot, and sets no limit."""
@@ -69,7 +77,10 @@ def own_threads() -> Iterator[None]:
 
 @contextmanager
 def blas_threads() -> Iterator[None]:
-    """Lend the threads back to BLAS for one large factorisation."""
+    """Lend the threads back to BLAS for one large factorisation, unless they have other work."""
+    if _Task.stop:
+        yield
+        return
     with own_threads():
         try:
             _set_threads(_Limits.counts)
@@ -83,29 +94,54 @@ def allowed_threads() -> int:
 
     Where BLAS cannot be asked, as with Apple's, the limit is OpenMP's, which scikit-learn loads.
     """
-    if not _Limits.holders:
+    if not _Limits.holders or _Task.stop:
         return 1
     return min(_Limits.counts or [cpu_count(), *(library.num_threads for library in _openmp())])
 
 
+def check_interrupt() -> None:
+    """Pass Ctrl-C on to a thread that helps in `for_each`."""
+    if _Task.stop and _Task.stop[0]:
+        raise KeyboardInterrupt
+
+
 def for_each(work: Callable[[Item], None], items: Sequence[Item]) -> None:
-    """Call `work` on every item. The caller works too, so Ctrl-C is seen within one item."""
-    threads = allowed_threads()
-    queue = iter(items)
+    """Call `work` on every item, and raise the error of the first that fails.
+
+    The caller works too, and so sees Ctrl-C. Loops within `work` keep to its thread, and end early
+    after that.
+    """
+    threads = min(allowed_threads(), len(items)) if len(items) > 1 else 1
+    if threads == 1:
+        for item in items:
+            check_interrupt()
+            work(item)
+        return
+    queue, stop = enumerate(items), [False]
+    errors: dict[int, Exception] = {}
 
     def drain() -> None:
-        for item in queue:
-            work(item)
+        _Task.stop = stop
+        try:
+            for number, item in queue:
+                try:
+                    work(item)
+                except Exception as error:
+                    errors[number] = error
+                if errors or stop[0]:
+                    break
+        finally:
+            _Task.stop = None
 
-    helpers = [
-        _pool(os.getpid(), threads - 1).submit(drain) for _ in range(min(threads, len(items)) - 1)
-    ]
+    helpers = [_pool(os.getpid(), allowed_threads() - 1).submit(drain) for _ in range(threads - 1)]
     try:
         drain()
-    finally:
-        for _ in queue:  # After an error, leave the helpers nothing more to start.
-            pass
-        started = [helper for helper in helpers if not helper.cancel()]
-        wait(started)
-    for helper in started:
-        helper.result()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    except BaseException:
+        stop[0] = True
+        wait([helper for helper in helpers if not helper.cancel()])
+        raise
+    if errors:
+        raise errors[min(errors)]

@@ -24,8 +24,10 @@ from ..models.multiclass import pair_order
 from ..models.scaling import Scaling
 from ..selection.calibration import CalibratedSVC
 from ..solver.base import EPS, Array, Matrix
-from ..solver.kernel.kernels import FAR_EXPONENT, Kernel, squared_norms, take_rows
+from ..solver.kernel.functions import FAR_EXPONENT, centre_of
+from ..solver.kernel.kernels import Kernel
 from ..solver.kernel.points import Points
+from ..solver.kernel.rows import squared_norms, take_rows
 from ..solver.threads import own_threads
 
 # Settings this near, relatively, are one kernel: some of LIBSVM's files keep six digits of them.
@@ -245,7 +247,7 @@ def _radial_rounding(kernel: Kernel, rows: Matrix, scaling: Scaling | None = Non
     A row with gamma |u - centre|^2 = h, against an input at gamma |x - u|^2 = t^2, sums terms of
     size (2 sqrt(h) + t)^2 in its exponent. That times exp(-t^2) is at most 4 h + 1.
     """
-    centred = rows if sparse.issparse(rows) or not len(rows) else rows - rows.mean(axis=0)
+    centred = rows if sparse.issparse(rows) else rows - centre_of(rows)
     error = _rounding(rows) * (
         1 + 4 * np.minimum(kernel.gamma * squared_norms(centred), FAR_EXPONENT)
     )

@@ -9,7 +9,7 @@ import numpy as np
 from ..models.duplicates import are_same_rows, distinct_rows, nearest_rows
 from ..models.expansion import Expansion
 from ..solver.base import Array, Matrix
-from ..solver.kernel.kernels import take_rows
+from ..solver.kernel.rows import take_rows
 
 
 def is_in_place(expansion: Expansion, Z: Matrix) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from ..models.expansion import Expansion
-from ..models.fitting import combine_certificates, machine_parts
+from ..models.fitting import combine_certificates
+from ..models.machines import machine_parts
 from ..models.training import Training, check_sample, kernel_space, merge_sample
 from ..solver.base import Array
 from ..solver.certificate import PROMISED_FLOORS, Certificate, Evaluator, assess, certify
@@ -46,11 +47,15 @@ def measure(params: dict[str, Any], training: Training, coef: Array, bias: Array
         with suppress(ValueError):  # A kernel that a fit would refuse is measured as it is.
             points = kernel_space(params, training).points
     found = []
-    for (rows, y, slot), b in zip(machine_parts(params, training), bias, strict=True):
-        problem = training.sample.kind.formulate(points.take(rows), y, training.cost[rows], params)
-        found.append(_measure_machine(problem, coef[slot, rows], b))
+    for part in machine_parts(params, training):
+        for number, rows, y, slot in zip(*part, strict=True):
+            own, cost = points.take(rows), training.cost[rows]
+            problem = training.sample.kind.formulate(own, y, cost, params)
+            found.append(_measure_machine(problem, coef[slot, rows], bias[number]))
     certificates, tolerances = zip(*found, strict=True)
-    return Bunch(**combine_certificates(list(certificates)), constraint_tolerance=max(tolerances))
+    return Bunch(
+        **combine_certificates(list(certificates)), constraint_tolerance=float(max(tolerances))
+    )
 
 
 def _measure_machine(problem: Problem, coef: Array, bias: float) -> tuple[Certificate, float]:
@@ -78,6 +83,6 @@ def _tube(problem: Problem, beta: Array, error: Array) -> float:
     """The epsilon that suits a nu-SVR best; 0 where there is one sum."""
     if len(problem.totals) == 1:
         return 0.0
-    (low, high), (least, most) = (problem.interval(beta, error, own) for own in problem.members)
+    (low, least), (high, most) = problem.intervals(beta, error)
     ends = [end for end in (max(least, -high), min(most, -low)) if np.isfinite(end)]
     return float(np.mean(ends)) if ends else 0.0

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from python_svm.solver.cholesky import RIDGES, extended_cholesky, ridged_cholesky
+from python_svm.solver.cholesky import RIDGES, ridged_cholesky, solve_factored, try_cholesky
 
 ROOT = np.random.default_rng(0).normal(size=(30, 40))
 
@@ -16,14 +16,16 @@ def squared(factor):
 @pytest.mark.parametrize("known", [1, 20, 29])
 def test_an_extended_factor_is_that_of_the_larger_matrix(known):
     matrix = ROOT @ ROOT.T
-    factor, ridge = ridged_cholesky(matrix[:known, :known].copy())
-    assert_allclose(
-        squared(extended_cholesky(factor, matrix[:, known:], ridge)), matrix, atol=1e-12
-    )
+    room = np.zeros((33, 33))
+    room[:30, :30] = np.tril(matrix)
+    assert try_cholesky(room[:known, :known]) and try_cholesky(room[:30, :30], known)
+    assert_allclose(squared(room[:30, :30]), matrix, atol=1e-12)
+    assert_allclose(solve_factored(room[:30, :30], matrix[:3]), np.eye(3, 30), atol=1e-12)
+    assert_allclose(solve_factored(room[:30, :30], matrix[0]), np.eye(30)[0], atol=1e-12)
 
 
 def test_an_indefinite_extension_has_no_factor():
-    assert extended_cholesky(np.ones((1, 1)), np.array([[2.0], [1.0]]), 0.0) is None
+    assert not try_cholesky(np.array([[1.0, 2.0], [2.0, 1.0]]), 1)
 
 
 def test_failed_attempts_do_not_spoil_the_matrix():

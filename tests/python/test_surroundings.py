@@ -18,7 +18,7 @@ from python_svm import SVC
 from python_svm.solver import threads
 
 FIT = """
-import numpy as np, python_svm, python_svm.selection.sharing
+import numpy as np, python_svm, python_svm.solver.compiled.stored
 X = np.random.default_rng(0).normal(size=(400, 3))
 model = python_svm.SVC().fit(X, X[:, 0] > 0)
 print(python_svm.__file__, model.certificate_.kkt_violation < 1e-9)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base import ENTERING, EPS, Array, Settings, draw, scatter
+from ..base import ENTERING, EPS, Array, Settings, draw, first_nonzero, scatter
 from ..budget import factor_rows
 from ..certificate import PROMISED_VIOLATION, Evaluation, Evaluator, assess, check_holds, promise
 from ..kernel.low_rank import low_rank
@@ -28,22 +28,22 @@ DAMPING = 0.05
 GROWTH = 30.0
 
 
-def first_ridge(problem: Problem, kernel_scale: float | None = None) -> float:
+def first_ridge(problem: Problem, kernel_scale: float | None = None) -> Array:
     """It comes from the problem alone, so rounding cannot make the languages choose two."""
-    cost = float(((problem.hi - problem.lo) / problem.weight).max())
+    cost = ((problem.hi - problem.lo) / problem.weight).max(-1)
     scale = sums_scale(problem.diagonal) if kernel_scale is None else kernel_scale
     # The noise in a residual, per unit of cost.
-    mass = np.abs(problem.totals).sum() / cost or problem.weight.sum()
-    noise = EPS * (np.abs(problem.p).mean() / cost + scale * mass)
+    mass = first_nonzero(np.abs(problem.totals).sum(-1) / cost, problem.weight.sum(-1))
+    noise = EPS * (problem.target_size / cost + scale * mass)
     wanted = 0.0 if problem.in_margins else PROMISED_VIOLATION / 5 / cost
-    return float(np.clip(wanted, RIDGE_NOISE[0] * noise, RIDGE_NOISE[1] * noise))
+    return np.minimum(np.maximum(wanted, RIDGE_NOISE[0] * noise), RIDGE_NOISE[1] * noise)
 
 
 def flat_optimum(
     problem: Problem, state: Evaluation, settings: Settings
 ) -> tuple[Evaluation, float]:
     """The optimum with the largest ridge, first / 2^k, that pulls by at most 2/3 of the promise."""
-    ridge = first_ridge(problem)
+    ridge = float(first_ridge(problem))
     Z = low_rank(problem.points, int(np.sqrt(WHOLE_WORK / len(problem.points))))
     while True:
         found = _ridge_optimum(replace(problem, ridge=ridge), Z, state, settings)

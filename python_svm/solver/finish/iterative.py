@@ -94,7 +94,8 @@ class _Preconditioner:
 def project(problem: Problem, target: Array) -> Array:
     """The feasible point nearest to `target`: each group shifted, then clipped."""
     beta = target.copy()
-    for members, total in zip(problem.members, problem.totals, strict=True):
+    for g, total in enumerate(problem.totals):
+        members = problem.group == g
         values, lo, hi = target[members], problem.lo[members], problem.hi[members]
         if not len(values):
             continue

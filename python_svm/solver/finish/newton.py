@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import norm
 
 from ..base import Array, probe
-from ..cholesky import extended_cholesky, feature_cholesky, ridged_cholesky, solve_factored
+from ..cholesky import RIDGES, feature_cholesky, ridged_cholesky, solve_factored, try_cholesky
 from ..problem import Problem, sums_scale
 
 # Blocking a variable subtracts nearly equal numbers when the block is singular. Once they
@@ -23,6 +23,10 @@ class NewtonSteps:
     along the flat direction to the first bound, as an exact active-set method would."""
 
     factor: Array
+    # The array whose corner the factor is.
+    room: Array
+    # H^-1 times the normals met so far: a variable's by its place, group g's by ~g.
+    inverse: dict[int, Array]
     ridge: float
     sums_scale: float
 
@@ -38,7 +42,7 @@ class NewtonSteps:
             self._cover(moving)
             held = ~moving[self.variables]
             variables, start = self.variables, change[self.variables]
-            path = _Path(self.factor, slack[variables] * ~held, problem.group[variables])
+            path = _Path(self, slack[variables] * ~held)
             if path.hold(np.flatnonzero(held)):
                 end, complete = path.follow(start, lower[variables], upper[variables])
                 change[variables], moving[variables] = end, path.live
@@ -56,25 +60,46 @@ class NewtonSteps:
             self._factorise(np.flatnonzero(moving))
 
     def _extend(self, moving: Array) -> bool:
-        problem, new = self.problem, np.setdiff1d(np.flatnonzero(moving), self.variables)
-        if problem.points.features is not None or problem.ridge:
-            return False
-        variables = np.concatenate([self.variables, new])
-        columns = problem.at(variables).against(problem.at(new))
-        columns += self.sums_scale * (problem.group[variables, None] == problem.group[new])
-        factor = extended_cholesky(self.factor, columns, self.ridge)
-        if factor is not None:
-            self.variables, self.factor = variables, factor
-        return factor is not None
+        new = moving.copy()
+        new[self.variables] = False
+        variables = np.concatenate([self.variables, new.nonzero()[0]])
+        return len(variables) <= len(self.room) and self._grow(variables, len(self.variables))
+
+    def _grow(self, variables: Array, known: int) -> bool:
+        self.variables, self.inverse = variables, {}
+        self.factor = self._hessian(self.room, known, lower=True)
+        diagonal = np.einsum("ii->i", self.factor)
+        diagonal[known:] *= 1 + self.ridge
+        return try_cholesky(self.factor, known)
+
+    def _hessian(self, room: Array, known: int = 0, lower: bool = False) -> Array:
+        """The variables' kernel matrix plus a multiple of A'A, where A holds the sum constraints.
+
+        That changes no step that keeps the sums, and is singular only if the optimum can move.
+        """
+        problem, variables = self.problem, self.variables
+        size, group = len(variables), problem.group[variables]
+        matrix = problem.at(variables).gram(room, known, lower)[:size, :size]
+        same = group[known:, None] == group if group.any() else 1
+        matrix[known:] += self.sums_scale * same
+        np.einsum("ii->i", matrix)[known:] += problem.ridge / problem.weight[variables[known:]]
+        return matrix
 
     def _factorise(self, variables: Array) -> None:
-        problem, self.variables = self.problem, variables
-        self.sums_scale, points = sums_scale(problem.diagonal[variables]), problem.at(variables)
-        factored = None
-        if points.features is not None and not problem.ridge:
+        problem, size = self.problem, len(variables)
+        self.variables, self.inverse, self.room = variables, {}, np.empty((0, 0))
+        self.sums_scale, self.factor = sums_scale(problem.diagonal[variables]), self.room
+        if problem.points.features is not None and not problem.ridge:
             sums = problem.indicators()[variables] * np.sqrt(self.sums_scale)
-            factored = feature_cholesky(np.column_stack([points.features, sums]))
-        self.factor, self.ridge = factored or ridged_cholesky(problem.gram_with_sums(variables))
+            features = problem.points.features[problem.point[variables]]
+            if factored := feature_cholesky(np.column_stack([features, sums])):
+                self.factor, self.ridge = factored
+                return
+        side = min(size + size // REUSE_RATIO + BATCH, len(problem))
+        self.room, self.ridge = np.zeros((side, side)), RIDGES[0]
+        if not self._grow(variables, 0):
+            self.factor, self.ridge = ridged_cholesky(self._hessian(self.room))
+            self.room = np.empty((0, 0))
 
     def curvature(self, moving: Array) -> float:
         """About the least eigenvalue of the weighted Hessian on the moves that keep the sums, by
@@ -84,7 +109,7 @@ class NewtonSteps:
             return np.inf
         self._cover(moving)
         variables, held = self.variables, ~moving[self.variables]
-        path = _Path(self.factor, np.zeros(len(variables)), problem.group[variables])
+        path = _Path(self, np.zeros(len(variables)))
         if not path.hold(np.flatnonzero(held)):
             return 0.0
         scale, vector = path.live / np.sqrt(problem.weight[variables]), probe(len(variables))
@@ -101,17 +126,18 @@ class _Path:
     """The Newton direction P slack, where P = H^-1 - V'V is the inverse of H on the directions
     still allowed. Each constraint adds a row to V: the Schur complement, one pivot at a time."""
 
-    def __init__(self, factor: Array, slack: Array, group: Array) -> None:
-        self.factor, self.group = factor, group
-        self.direction = solve_factored(factor, slack)
+    def __init__(self, steps: NewtonSteps, slack: Array) -> None:
+        self.factor, self.inverse = steps.factor, steps.inverse
+        self.group = group = steps.problem.group[steps.variables]
+        self.direction = solve_factored(self.factor, slack) if slack.any() else slack
         self.rows, self.count = np.empty((16, len(slack))), 0
         self.live = np.ones(len(slack), dtype=bool)
-        # Columns of H^-1, by variable.
-        self.inverse: dict[int, Array] = {}
         self.remaining = np.bincount(group)
         for g in np.flatnonzero(self.remaining).tolist():
             normal = (group == g).astype(float)
-            self._constrain(normal, solve_factored(factor, normal))
+            if ~g not in self.inverse:
+                self.inverse[~g] = solve_factored(self.factor, normal)
+            self._constrain(normal, self.inverse[~g])
             self._pin_last(g)
 
     def solve(self, vector: Array) -> Array:
@@ -148,12 +174,12 @@ class _Path:
             return True
         if j not in self.inverse:
             batch = [k for k in queue[:BATCH].tolist() if k not in self.inverse]
-            units = np.zeros((len(self.live), len(batch)), order="F")
-            units[batch, range(len(batch))] = 1.0
-            self.inverse.update(zip(batch, solve_factored(self.factor, units).T, strict=True))
+            units = np.zeros((len(batch), len(self.live)))
+            units[range(len(batch)), batch] = 1.0
+            self.inverse.update(zip(batch, solve_factored(self.factor, units), strict=True))
         normal = np.zeros(len(self.live))
         normal[j] = 1.0
-        accurate = self._constrain(normal, self.inverse.pop(j))
+        accurate = self._constrain(normal, self.inverse[j])
         self.live[j] = False
         self.remaining[self.group[j]] -= 1
         self._pin_last(self.group[j])

@@ -35,7 +35,7 @@ def finish(problem: Problem, beta: Array, residual: Array, settings: Settings) -
         # Variables that cancel each other only add rounding.
         beta = problem.split(problem.by_point(beta))
         # Rounding is judged against beta, so steps would never reach an optimum of 0.
-        low, high = problem.interval(0 * beta, problem.p, slice(None))
+        low, high = problem.intervals(0 * beta, problem.p)
         beta *= low > high or problem.totals.any()
     elif len(problem) > len(problem.points) and (
         closed := _closed(problem, beta, residual, settings)
@@ -81,23 +81,28 @@ def _clear(problem: Problem) -> float:
     return CLEAR_RIDGES * first_ridge(problem, squares[squares > 0].min())
 
 
+def on_margin(problem: Problem, state: Evaluation, clear: Array) -> Array:
+    """The variables that are free, or whose slack is not clear of 0."""
+    share = np.abs(state.beta / problem.weight).max(-1)
+    reach = np.maximum(clear * share, CLEAR_RIDGES * RIDGE_NOISE[0] * state.noise)
+    return problem.free(state.beta) | (np.abs(state.slack) <= reach[..., None])
+
+
 def _exact(problem: Problem, refined: Refined) -> Optimum | None:
     """The canonical optimum, if each slack and curvature on the margin is 0 or else clear of it."""
     if not refined.converged:
         return None
     state, clear = refined.evaluation, _clear(problem)
     check_holds(problem, state)
-    share = np.abs(state.beta / problem.weight).max()
-    reach = max(clear * share, CLEAR_RIDGES * RIDGE_NOISE[0] * state.noise)
-    on_margin = problem.free(state.beta) | (np.abs(state.slack) <= reach)
-    if not share:
-        return Optimum(problem, state, None, not on_margin.any() or None)
-    estimate = refined.curvature(problem.one_per_point(on_margin, state.beta))
+    margin = on_margin(problem, state, clear)
+    if not state.beta.any():
+        return Optimum(problem, state, None, not margin.any() or None)
+    estimate = refined.curvature(problem.one_per_point(margin, state.beta))
     if estimate >= ESTIMATE_SAFETY * clear:
         return Optimum(problem, state, estimate, True)
     if 0 < estimate < clear:
         return None
-    return _by_spectrum(problem, refined, np.flatnonzero(on_margin), clear)
+    return _by_spectrum(problem, refined, np.flatnonzero(margin), clear)
 
 
 def _by_spectrum(problem: Problem, refined: Refined, margin: Array, clear: float) -> Optimum | None:

@@ -44,12 +44,12 @@ def make_convex(
             raise indefinite_error(eigvalsh(matrix, subset_by_index=(0, 0))[0])
     # Beyond the sample, each factorised block is a check.
     status = "checked" if whole else "checked on working sets only"
-    points = StoredPoints(matrix) if whole else points
+    points = StoredPoints.of(matrix) if whole else points
     if precision == FULL_PRECISION or not isinstance(points, StoredPoints):
         return points, status
     ridge = _rounding_ridge(points)
     if not whole and (ridge.any() or lopsided):
-        points = StoredPoints(_symmetric(points.matrix, precision)[0])
+        points = StoredPoints.of(_symmetric(points.matrix, precision)[0])
     if not ridge.any():
         return points, status
     points.matrix[np.diag_indices(count)] += ridge
@@ -96,7 +96,7 @@ def _symmetric(given: Array, precision: float) -> tuple[Array, bool]:
 def _is_convex(matrix: Array, precision: float) -> bool:
     shifted = matrix.copy()
     shifted[np.diag_indices(len(matrix))] += precision * np.abs(matrix.diagonal()).sum()
-    return try_cholesky(shifted) is not None or not matrix.any()
+    return try_cholesky(shifted) or not matrix.any()
 
 
 def _rounding_ridge(points: Points) -> Array:
@@ -121,4 +121,4 @@ def _clip_spectrum(matrix: Array, weight: Array) -> Points:
         root = np.sqrt(weight)
         values, vectors = eigh(matrix * root * root[:, None], driver="evd")
         factor = vectors[:, values > 0] * np.sqrt(values[values > 0]) / root[:, None]
-        return StoredPoints(factor @ factor.T)
+        return StoredPoints.of(factor @ factor.T)

@@ -1,7 +1,8 @@
 """Rows seen through a kernel, and the tiled passes over their kernel matrix."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from math import isqrt
 from typing import Self
 
@@ -17,6 +18,8 @@ TILE_BYTES = 2**20
 STRIP = 192
 # Fewer kernel values than this are done before a second thread has woken, or Numba has loaded.
 LARGE_CELLS = 2**19
+# float32 serves kernels whose largest value is within this factor of 1.
+SINGLE_RANGE = 1e10
 
 
 class Points(ABC):
@@ -29,6 +32,8 @@ class Points(ABC):
     definite = False
     # Tiles may be computed on several threads at once.
     thread_safe = True
+    # Passes are compiled, however small.
+    eager = False
     # Dense Z with K = Z Z', when the kernel is linear and Z is narrow.
     features: Array | None = None
 
@@ -55,32 +60,41 @@ class Points(ABC):
         """The same rows in float32, where that is faster."""
         return self
 
+    def compiled(self) -> "Points":
+        """The same rows, with their passes compiled however small."""
+        return self
+
     def for_cells(self, cells: int) -> "Points":
         """The same rows, ready for tiles that hold this many values in all."""
         return self
 
-    def gathered(self) -> "Points":
-        """The same rows, ready for many slices to be taken."""
-        return self
-
     def stored(self) -> "Points":
         """The same rows, ready for many passes among themselves."""
-        return StoredPoints(self.gram())
+        own = self.nonnegative, self.definite, self.dtype, self.eager
+        return StoredPoints(self.gram(), np.arange(len(self)), *own)
 
-    def gram(self, out: Array | None = None, known: int = 0) -> Array:
-        """The symmetric matrix of all rows, whose first `known` rows `out` already holds."""
+    def gram(self, out: Array | None = None, known: int = 0, lower: bool = False) -> Array:
+        """The symmetric matrix of all rows, whose first `known` rows `out` already holds. With
+        `lower`, what lies above the diagonal may be left out."""
         size = len(self)
         result = np.empty((size, size), self.dtype) if out is None else out
-        whole = self.gathered().for_cells(size * size)
+        whole = self.for_cells(size * size)
 
         def fill(first: int) -> None:
             end = min(first + STRIP, size)
-            values = whole.take(slice(0, end)).tile(whole.take(slice(first, end)))
-            result[:end, first:end], result[first:end, :first] = values, values[:first].T
+            values = whole.take(slice(first, end)).tile(whole.take(slice(0, end)))
+            result[first:end, :end] = values
+            if not lower:
+                result[:first, first:end] = values[:, :first].T
 
-        longest_first = list(range(known, size, STRIP))[::-1]
+        longest_first = range(known, size, STRIP)[::-1]
         self._run(fill, longest_first, (size - known) * size >= LARGE_CELLS)
         return result
+
+    def grams(self, rows: Array) -> Array:
+        """A stack of matrices: that of each line of `rows`."""
+        parts = [self.take(own) for own in rows]
+        return np.array([part.tile(part) for part in parts])
 
     def against(self, other: "Points") -> Array:
         """The whole matrix of these rows against `other`."""
@@ -134,10 +148,14 @@ class Points(ABC):
         self._run(band, [slice(i, i + height) for i in range(0, len(self), height)])
 
     def _split(self, size: int) -> list[tuple[slice, "Points"]]:
+        if len(self) <= size:  # Whole, with whatever it has cached.
+            return [(slice(None), self)]
         spans = [slice(i, min(i + size, len(self))) for i in range(0, len(self), size)]
         return [(span, self.take(span)) for span in spans]
 
-    def _run(self, work: Callable[[Item], None], items: list[Item], shared: bool = True) -> None:
+    def _run(
+        self, work: Callable[[Item], None], items: Sequence[Item], shared: bool = True
+    ) -> None:
         if shared and self.thread_safe and len(items) > 1:
             for_each(work, items)
         else:
@@ -145,41 +163,100 @@ class Points(ABC):
                 work(item)
 
 
+@dataclass(eq=False)
 class StoredPoints(Points):
     """Rows of a kernel matrix that is already in memory."""
 
-    def __init__(self, matrix: Array, index: Array | None = None) -> None:
-        self.matrix = matrix
-        self.index = np.arange(len(matrix)) if index is None else index
+    matrix: Array
+    index: Array
+    nonnegative: bool = False
+    definite: bool = False
+    dtype: np.dtype = Points.dtype
+    # Whether passes are compiled. They read rows for columns, so the matrix must be symmetric.
+    eager: bool = False
+
+    @classmethod
+    def of(cls, matrix: Array) -> Self:
+        return cls(np.ascontiguousarray(matrix), np.arange(len(matrix)))
 
     def __len__(self) -> int:
         return len(self.index)
 
     def take(self, rows: Array | slice) -> Points:
-        return StoredPoints(self.matrix, self.index[rows])
+        own = self.nonnegative, self.definite, self.dtype, self.eager
+        return StoredPoints(self.matrix, self.index[rows], *own)
 
     def like(self, X: Matrix) -> Points:
-        return StoredPoints(np.ascontiguousarray(X))
+        return self.of(X)
 
-    def tile(self, other: "StoredPoints") -> Array:
-        return self.matrix.ravel().take(self.index[:, None] * self.matrix.shape[1] + other.index)
+    def compiled(self) -> Points:
+        return replace(self, eager=True)
 
-    def gram(self, out: Array | None = None, known: int = 0) -> Array:
-        # Copying rows whole is about four times as quick as picking out their values.
-        if out is not None or 4 * len(self) < len(self.matrix):
-            return super().gram(out, known)
-        result = np.empty((len(self), len(self)))
-        for span, _ in self._split(max(TILE_BYTES // self.matrix[0].nbytes, 1)):
-            self.matrix[self.index[span]].take(self.index, axis=1, out=result[span], mode="clip")
-        return result
+    def single(self) -> Points:
+        fits = SINGLE_RANGE**-1 < self.diagonal().max() < SINGLE_RANGE
+        return replace(self, dtype=np.dtype(np.float32 if fits else float), eager=True)
+
+    def stored(self) -> Points:
+        return self if self.eager and 2 * len(self) > len(self.matrix) else super().stored()
 
     def diagonal(self) -> Array:
         return self.matrix[self.index, self.index]
 
+    def tile(self, other: "StoredPoints") -> Array:
+        if not self.eager:
+            return self.matrix.ravel().take(
+                self.index[:, None] * self.matrix.shape[1] + other.index
+            )
+        from ..compiled.stored import pick
+
+        values = np.empty((len(self), len(other)), self.dtype)
+        pick(values, self.matrix, self.index, other.index, 0)
+        return values
+
+    def gram(self, out: Array | None = None, known: int = 0, lower: bool = False) -> Array:
+        if not self.eager:
+            return super().gram(out, known, lower)
+        from ..compiled.stored import pick
+        from ..compiled.tile import mirror
+
+        size = len(self)
+        result = np.empty((size, size), self.dtype) if out is None else out
+
+        def fill(first: int) -> None:
+            end = min(first + STRIP, size)
+            pick(result, self.matrix, self.index[first:end], self.index[:end], first)
+            if not lower:
+                mirror(result, first, end, False)
+
+        self._run(fill, range(known, size, STRIP)[::-1], (size - known) * size >= LARGE_CELLS)
+        return result
+
     def product(self, other: Self, weights: Array) -> Array:
+        if self.eager and weights.ndim == 1:
+            return self._combine(other, weights[:, None])[:, 0]
         # Picking values out costs about ten times as much as multiplying them by zero.
         if 10 * len(self) * len(other) < self.matrix.size:
             return super().product(other, weights)
         spread = np.zeros((self.matrix.shape[1], *weights.shape[1:]))
         np.add.at(spread, other.index, weights)
         return (self.matrix @ spread)[self.index]
+
+    def product_and_size(self, other: Self, weights: Array, sizes: Array) -> Array:
+        if not self.eager:
+            return super().product_and_size(other, weights, sizes)
+        return self._combine(other, np.column_stack([weights, sizes]))
+
+    def _combine(self, other: Self, weights: Array) -> Array:
+        from ..compiled.stored import combine_rows
+
+        firsts, weights = range(0, len(other), STRIP), np.ascontiguousarray(weights)
+        sums = np.empty((len(firsts), len(self), weights.shape[1]))
+
+        def add(first: int) -> None:
+            some = slice(first, first + STRIP)
+            sums[first // STRIP] = combine_rows(
+                self.matrix, other.index[some], weights[some], self.index
+            )
+
+        self._run(add, firsts, len(self) * len(other) >= LARGE_CELLS)
+        return sums.sum(axis=0)

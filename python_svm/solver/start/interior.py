@@ -143,4 +143,4 @@ def _normal_factor(normal: Array, path: _CentralPath, freedom: Array) -> Array:
         return ridged_cholesky(normal)[0]
     rows = np.column_stack([path.Z[problem.point], problem.indicators()])
     stacked = np.vstack([rows * np.sqrt(freedom[:, None]), np.eye(width, len(normal))])
-    return np.linalg.qr(stacked, mode="r").T
+    return np.linalg.qr(stacked, mode="r").T.copy()

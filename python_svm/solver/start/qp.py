@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import cvxopt
 import numpy as np
-from scipy.linalg import cho_solve
 
 from ..base import Array
-from ..cholesky import ridged_cholesky
+from ..cholesky import ridged_cholesky, solve_factored
 from ..problem import Problem
 
 # cvxopt stops on either gap test. These leave refinement a handful of steps.
@@ -42,14 +41,14 @@ def _kkt_solver(P: Array, A: Array, inverse_scale: Array) -> Callable[..., None]
     matrix = P.copy()
     matrix.flat[:: size + 1] += barrier[:size] + barrier[size:]
     factor, _ = ridged_cholesky(matrix)
-    towards_sums = cho_solve((factor, True), A.T, check_finite=False)
+    towards_sums = solve_factored(factor, A).T
     schur, _ = ridged_cholesky(A @ towards_sums)
 
     def solve(*vectors: cvxopt.matrix) -> None:
         x, y, z = (np.asarray(vector).ravel() for vector in vectors)
         weighted = barrier * z
-        step = cho_solve((factor, True), x - weighted[:size] + weighted[size:], check_finite=False)
-        y[:] = cho_solve((schur, True), A @ step - y, check_finite=False)
+        step = solve_factored(factor, x - weighted[:size] + weighted[size:])
+        y[:] = solve_factored(schur, A @ step - y)
         x[:] = step - towards_sums @ y
         z[:] = inverse_scale * (np.concatenate([-x, x]) - z)
 
