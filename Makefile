@@ -39,8 +39,16 @@ test: lint
 	$(RUN) OPENBLAS_NUM_THREADS=1 Rscript tests/testthat.R
 	$(RUN) OPENBLAS_NUM_THREADS=1 SCIPY_ARRAY_API=1 pytest --quiet --numprocesses=auto --maxprocesses=4
 
+# The reference BLAS, which R uses unless it is given another.
+build/netlib/.built:
+	$(PYTHON) -m venv .bootstrap
+	.bootstrap/bin/pip install --quiet py-rattler==0.30.0 pyyaml
+	.bootstrap/bin/python tools/build_env.py $(@D) "libblas * *netlib" "liblapack * *netlib"
+	rm -rf .bootstrap
+	touch $@
+
 # Time ours beside the peers. BENCH names sections, as in `make bench BENCH="rbf linear"`.
-bench: $(READY)
+bench: $(READY) build/netlib/.built
 	$(RUN) python -m pip install --quiet --editable ".[bench]"
 	$(RUN) python -m benchmarks.run $(BENCH)
 

@@ -1,8 +1,8 @@
 # Writes a package's data set as a CSV of numbers, with the target last.
-# Usage: Rscript export.R NAME PACKAGE TARGET FILE
+# Usage: Rscript export.R NAME PACKAGE TARGET FILE [COLUMN TO LEAVE OUT ...]
 arguments <- commandArgs(trailingOnly = TRUE)
 frame <- as.data.frame(get(utils::data(list = arguments[1], package = arguments[2])))
-frame <- frame[stats::complete.cases(frame), ]
+frame <- frame[stats::complete.cases(frame), !names(frame) %in% arguments[-(1:4)]]
 columns <- lapply(frame[names(frame) != arguments[3]], function(column) {
   nominal <- is.factor(column) && !is.ordered(column) && nlevels(column) > 2
   if (nominal) diag(nlevels(column))[as.integer(column), ] else as.numeric(column)

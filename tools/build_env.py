@@ -1,6 +1,7 @@
 """Build the conda environment in environment.yml without a conda tool.
 
-Usage: python tools/build_env.py PREFIX (needs py-rattler and PyYAML).
+Usage: python tools/build_env.py PREFIX [PACKAGE ...] (needs py-rattler and PyYAML).
+Packages that are named are installed in place of the file's.
 """
 
 import asyncio
@@ -12,10 +13,12 @@ import rattler
 import yaml
 
 
-async def build(prefix: Path) -> None:
+async def build(prefix: Path, packages: list[str]) -> None:
     spec = yaml.safe_load((Path(__file__).parents[1] / "environment.yml").read_text())
     records = await rattler.solve(
-        spec["channels"], spec["dependencies"], virtual_packages=rattler.VirtualPackage.detect()
+        spec["channels"],
+        packages or spec["dependencies"],
+        virtual_packages=rattler.VirtualPackage.detect(),
     )
     await rattler.install(records, prefix, execute_link_scripts=True, show_progress=False)
 
@@ -24,6 +27,6 @@ if __name__ == "__main__":
     target = Path(sys.argv[1]).resolve()
     if " " in str(target):
         sys.exit(f"conda's R cannot run under a path with a space; move the checkout from {target}")
-    asyncio.run(build(target))
+    asyncio.run(build(target, sys.argv[2:]))
     # py-rattler 0.30 often crashes at interpreter exit, after its work is done.
     os._exit(0)
