@@ -13,6 +13,7 @@ Array = NDArray[Any]
 Matrix = Any
 
 EPS = float(np.finfo(float).eps)
+GOLDEN = (5**0.5 - 1) / 2
 # What is left of a sum below this share of its terms is rounding.
 ROUNDING = 1e-14
 # Errors reach this many times the noise in a sum, since kernel values are rounded too.
@@ -43,7 +44,7 @@ def first_nonzero(value: Any, *others: Any) -> Any:
 
 def scatter(count: int) -> Array:
     """Numbers spread evenly over [0, 1): multiples of the golden ratio."""
-    return (np.arange(1, count + 1) * 0.6180339887498949) % 1.0
+    return (np.arange(1, count + 1) * GOLDEN) % 1.0
 
 
 def probe(count: int) -> Array:

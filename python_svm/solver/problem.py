@@ -18,11 +18,6 @@ from .base import ROUNDING, Array, first_nonzero, scatter
 from .kernel.points import Points
 
 
-def sides(beta: Array, lo: Array, hi: Array) -> Array:
-    """The way in which each variable can leave its bound: 1 or -1, or 0 if it is free."""
-    return (beta < hi).astype(float) - (beta > lo)
-
-
 def sums_scale(diagonal: Array) -> Array:
     """A typical kernel value, to weigh the sum constraints by."""
     ordered = np.sort(diagonal)
@@ -152,8 +147,10 @@ class Problem:
         """K[rows, columns] @ weights, by variable."""
         if len(self) <= len(self.points):
             return self.at(rows).product(self.at(columns), weights)
-        distinct, position = np.unique(self.point[rows], return_inverse=True)
-        return self.points.take(distinct).product(self.at(columns), weights)[position]
+        sums = np.bincount(self.point[rows], minlength=len(self.points)).astype(float)
+        distinct = sums.nonzero()[0]
+        sums[distinct] = self.points.take(distinct).product(self.at(columns), weights)
+        return sums[self.point[rows]]
 
     def pull(self, beta: Array) -> Array:
         """What the ridge takes off each residual."""
@@ -166,7 +163,9 @@ class Problem:
     def times(self, beta: Array) -> Array:
         """The Hessian times beta, skipping the zeros."""
         coefficients = self.by_point(beta)
-        used = np.flatnonzero(coefficients)
+        used = coefficients.nonzero()[0]
+        if not len(used):
+            return self.pull(beta)
         sums = self.points.product(self.points.take(used), coefficients[used])
         return sums[self.point] + self.pull(beta)
 
@@ -177,7 +176,8 @@ class Problem:
         return (beta > self.lo) & (beta < self.hi)
 
     def sides(self, beta: Array) -> Array:
-        return sides(beta, self.lo, self.hi)
+        """The way in which each variable can leave its bound: 1 or -1, or 0 if it is free."""
+        return (beta < self.hi).astype(float) - (beta > self.lo)
 
     def intervals(self, beta: Array, residual: Array) -> tuple[Array, Array]:
         """The offsets that suit each group. Optimal when the first is not above the second."""

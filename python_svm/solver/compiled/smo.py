@@ -54,7 +54,7 @@ def solve_block(
     size, width, lanes = len(beta), work.shape[1], BYTES // work.itemsize
     residual, diagonal, scores = work[0], work[1], work[2]
     # A barrier is 0 where a variable of its group can rise (row 3 + g) or fall (5 + g).
-    for k in range(width):
+    for k in range(min(size + lanes, width)):
         for row in range(3, 7):
             work[row, k] = np.inf
     flat, groups = 1e-30, 1

@@ -55,9 +55,9 @@ class _Source:
         return sqrt(self.kernel.gamma * (2 / log(2) if self.kernel.name == "rbf" else 1))
 
     def packed(self, dtype: np.dtype) -> "Packed":
-        from .packed import Packed
-
         if not self._packed:
+            from .packed import Packed
+
             degree = -1 if self.kernel.name == "rbf" else self.kernel.degree
             own = Packed.of(self.X, self.centre, self.scale, degree, self.kernel.coef0)
             self._packed[np.dtype(float)] = own
@@ -234,8 +234,10 @@ class RadialPoints(DotPoints):
 
     @cached_property
     def far(self) -> Array:
-        few = self.source.X.shape[0] ** 2 <= 2 * LARGE_CELLS and self.dtype == float
+        few = self.source.X.shape[0] ** 2 <= 2 * LARGE_CELLS
         limit = 2 / log(2) * (ERROR_NOISE if few else FAR_EXPONENT)
+        if self.dtype != float:  # It only has to find a start.
+            limit = FAR_EXPONENT**2
         if self.source.longest <= limit:
             return self.rows[:0]
         return np.flatnonzero(self.source.squares[self.rows] > limit)

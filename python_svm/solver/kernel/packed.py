@@ -8,7 +8,9 @@ from scipy import sparse
 
 from ..base import Array, Matrix
 from ..compiled import tile
-from ..threads import for_each
+from ..threads import allowed_threads, for_each
+from .functions import DotPoints
+from .points import Points
 from .rows import squared_norms
 
 # Multiply-adds of float32 in a job: enough to repay waking a thread, and at most what takes some
@@ -93,3 +95,14 @@ class Packed:
 
         for_each(band, other._spans(len(rows), len(columns)))
         return out
+
+
+def own_passes(points: Points) -> tuple[Array, tile.Table, Array, int]:
+    """What compiled code needs to do passes by itself: each point's row of a table, a panel, and
+    the number of kernel values from which it should not. For other kernels that is 0."""
+    if isinstance(points, DotPoints) and points.source.packs and not len(points.far):
+        packed = points.source.packed(points.dtype)
+        work = 2 * JOB_WORK[0] if allowed_threads() > 1 else JOB_WORK[1] / 16
+        return points.rows, packed.table, packed.panel, int(work / packed.cost)
+    unused = Packed.of(np.empty((0, 0)), np.empty(0), 1.0, 0, 0.0).astype(points.dtype)
+    return np.arange(len(points)), unused.table, unused.panel, 0
