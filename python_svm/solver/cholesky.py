@@ -6,22 +6,22 @@ larger array, which is then its room to grow.
 
 import ctypes
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import cython_blas, cython_lapack, eigvalsh
 
 from .base import Array
-from .threads import blas_threads
+from .threads import for_each
 
 # Shares of the diagonal added in turn until the factorisation succeeds. The first is just above
 # rounding. A matrix that the last cannot mend is indefinite.
 RIDGES = (2e-15, 1e-13, 1e-11, 1e-9, 1e-7)
 # The least pivot, as a share of its diagonal entry, that QR is trusted with.
 FEATURE_PIVOT = 1e-19
-# From this size a second core repays waking BLAS's threads.
-THREADED_ROWS = 1000
+# Rows and columns in a thread's share of a factorisation.
+BLOCK = 160
 
 
 def indefinite_error(eigenvalue: float) -> ValueError:
@@ -61,14 +61,37 @@ def _call(name: str, *arguments: bytes | int | float | Array) -> None:
 def try_cholesky(matrix: Array, known: int = 0) -> bool:
     """Factorise a matrix's lower triangle in place, whose first `known` rows already are their
     factor. False if it has none."""
-    new, failed = len(matrix) - known, np.zeros(1, np.intc)
-    rows, corner = matrix[known:, :known], matrix[known:, known:]
-    with blas_threads() if new >= THREADED_ROWS else nullcontext():
-        if known:
-            _call("dtrsm", b"L", b"U", b"T", b"N", known, new, 1.0, matrix, rows)
-            _call("dsyrk", b"U", b"T", new, known, -1.0, rows, 1.0, corner)
-        _call("dpotrf", b"U", new, corner, failed)
-    return not failed[0]
+    size, failed = len(matrix), np.zeros(1, np.intc)
+    # Right-looking, in blocks. BLAS's own threads would go on spinning against the next pass.
+    width = BLOCK if size - known > 2 * BLOCK else max(size, 1)
+    ends = [*range(known + width, size, width), size]
+    for first, end in pairwise([0, *[known] * (known > 0), *ends]):
+        if first >= known:
+            _call("dpotrf", b"U", end - first, matrix[first:end, first:end], failed)
+        if failed[0]:
+            return False
+        if end < size:
+            _eliminate(matrix, first, end)
+    return True
+
+
+def _eliminate(matrix: Array, first: int, end: int) -> None:
+    """Take these columns, whose diagonal block is factorised, out of the rows below."""
+    panel, width = matrix[:, first:end], end - first
+    spans = [(k, min(k + BLOCK, len(matrix))) for k in range(end, len(matrix), BLOCK)][::-1]
+
+    def divide(span: tuple[int, int]) -> None:
+        rows = panel[slice(*span)]
+        _call("dtrsm", b"L", b"U", b"T", b"N", width, len(rows), 1.0, panel[first:], rows)
+
+    def subtract(span: tuple[int, int]) -> None:
+        low, high = span
+        rows, count = panel[low:high], high - low
+        _call("dsyrk", b"U", b"T", count, width, -1.0, rows, 1.0, matrix[low:, low:])
+        _call("dgemm", b"T", b"N", low - end, count, width, -1.0, panel[end:], rows, 1.0, matrix[low:, end:])
+
+    for_each(divide, spans)
+    for_each(subtract, spans)
 
 
 def ridged_cholesky(matrix: Array) -> tuple[Array, float]:

@@ -20,9 +20,9 @@ BYTES = 256
 _INDEX = ir.IntType(32)
 
 
-def aligned_zeros(count: int, dtype: Any) -> Array:
-    """Zeros that start on a cache line, as loads across two take twice as long."""
-    room = np.zeros(count + BYTES, dtype)
+def aligned(count: int, dtype: Any, make: Callable[..., Array] = np.zeros) -> Array:
+    """A vector that starts on a cache line, as loads across two take twice as long."""
+    room = make(count + BYTES, dtype)
     return room[-room.ctypes.data % BYTES // room.itemsize :][:count]
 
 
@@ -143,3 +143,9 @@ def best_lane(typing: Any, lanes: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, [best, lane])
 
     return types.Tuple([lanes.dtype, types.int64])(lanes), lower
+
+
+@intrinsic
+def lanes_of(typing: Any, array: Any) -> Any:
+    """How many of an array's values fill the lanes, as a constant."""
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, Lanes(array.dtype).count)

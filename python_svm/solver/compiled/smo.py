@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base import Array
 from .compiling import compiled, inlined
-from .lanes import BYTES, aligned_zeros, best_lane, beyond, filled, larger, load, store
+from .lanes import BYTES, aligned, best_lane, beyond, filled, lanes_of, larger, load, store
 
 # Curvature below this share of the largest diagonal entry is rounding.
 FLAT = 1e-7
@@ -23,7 +23,7 @@ def padded(count: int) -> int:
 
 def workspace(size: int, dtype: Any) -> Array:
     """Rows for the residual, the diagonal, a scan's scores, and two barriers for each group."""
-    return aligned_zeros(7 * padded(size), dtype).reshape(7, -1)
+    return aligned(7 * padded(size), dtype).reshape(7, -1)
 
 
 @inlined
@@ -31,7 +31,7 @@ def _best(scores: Array, lanes: Any) -> tuple[float, int]:
     """The largest score and its place, given the largest in each lane."""
     best, place = best_lane(lanes)
     while scores[place] < best:
-        place += BYTES // scores.itemsize
+        place += lanes_of(scores)
     return best, place
 
 
@@ -49,9 +49,9 @@ def solve_block(
 ) -> int:
     """Improve `beta` and `slack` in place until no pair is `tolerance` apart; count the steps.
 
-    Scans read `gram` to the end of `work`'s rows. Finite values past the block have no effect.
+    Each row of `gram` must have room for one more set of lanes. What lies past the block is cleared.
     """
-    size, width, lanes = len(beta), work.shape[1], BYTES // work.itemsize
+    size, width, lanes = len(beta), work.shape[1], lanes_of(work)
     residual, diagonal, scores = work[0], work[1], work[2]
     # A barrier is 0 where a variable of its group can rise (row 3 + g) or fall (5 + g).
     for k in range(min(size + lanes, width)):
@@ -60,6 +60,7 @@ def solve_block(
     flat, groups = 1e-30, 1
     for k in range(size):
         diagonal[k], residual[k] = gram[k, k], slack[k]
+        store(gram, k * gram.shape[1] + size, filled(load(scores, 0), 0))
         work[3 + group[k], k] = 0 if beta[k] < hi[k] else np.inf
         work[5 + group[k], k] = 0 if beta[k] > lo[k] else np.inf
         flat, groups = max(flat, FLAT * diagonal[k]), max(groups, group[k] + 1)
@@ -118,7 +119,7 @@ def solve_blocks(
 ) -> None:
     """`solve_block` on each of a stack."""
     count, size = beta.shape
-    gram, steps = np.zeros((size, work.shape[1])), STEPS_PER_VARIABLE * size
+    gram, steps = np.empty((size, work.shape[1] + lanes_of(work))), STEPS_PER_VARIABLE * size
     for m in range(count):
         for i in range(size):
             for j in range(size):

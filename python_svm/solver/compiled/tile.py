@@ -14,7 +14,7 @@ from numpy.polynomial import Polynomial, chebyshev
 
 from ..base import Array
 from .compiling import compiled, inlined
-from .lanes import BYTES, aligned_zeros, filled, larger, load, scaled, store
+from .lanes import BYTES, aligned, filled, lanes_of, larger, load, scaled, store
 
 # Terms are added in runs of this many, and the runs in float64, which limits their rounding.
 RUN = 64
@@ -61,7 +61,7 @@ def _exp2(x: Any) -> Callable:
 @compiled
 def exp2_in_place(values: Array) -> None:
     """For a vector of exponents that do not overflow."""
-    rest = np.zeros(BYTES // values.itemsize, values.dtype)
+    rest = np.zeros(lanes_of(values), values.dtype)
     whole = len(values) - len(values) % len(rest)
     for place in range(0, whole, len(rest)):
         store(values, place, exp2(load(values, place)))
@@ -105,13 +105,13 @@ def compress(X: Array, centre: Array, scale: float) -> tuple[Array, Array, Array
 
 def new_panel(table: Table) -> Array:
     """A line of zeros for each column, then one for the rows' own terms, then two of scratch."""
-    return aligned_zeros((table.width + 3) * BYTES // table.own.itemsize, table.own.dtype)
+    return aligned((table.width + 3) * BYTES // table.own.itemsize, table.own.dtype)
 
 
 @compiled
 def _lay(panel: Array, table: Table, rows: Array, factor: float) -> None:
     """Lay these rows across the panel, or with a factor of 0 take them off again."""
-    lanes = np.uintp(BYTES // panel.itemsize)
+    lanes = np.uintp(lanes_of(panel))
     for lane in range(np.uintp(len(rows))):
         row = np.uintp(rows[lane])
         panel[np.uintp(table.width) * lanes + lane] = table.own[row]
@@ -122,7 +122,7 @@ def _lay(panel: Array, table: Table, rows: Array, factor: float) -> None:
 @inlined
 def _kernel(panel: Array, table: Table, row: int) -> Any:
     """One row's kernel values against the panel."""
-    lanes, row = BYTES // panel.itemsize, np.uintp(row)
+    lanes, row = lanes_of(panel), np.uintp(row)
     base = load(panel, table.width * lanes) + table.own[row]
     for k in range(table.starts[row], table.starts[row + np.uintp(1)]):
         base += table.values[k] * load(panel, table.columns[k] * lanes)
@@ -140,7 +140,7 @@ def fill(
 ) -> None:
     """Write the kernel values into a contiguous matrix, from the cell of this number on."""
     cells = out.reshape(-1)
-    lanes = BYTES // panel.itemsize
+    lanes = lanes_of(panel)
     scratch = (right.width + 1) * lanes
     for first in range(0, len(columns), lanes):
         laid = columns[first : first + lanes]
@@ -161,7 +161,7 @@ def add_products(
     out: Array, left: Table, rows: Array, right: Table, columns: Array, weights: Array, panel: Array
 ) -> None:
     """Add K @ weights to out, but |K| @ weights in a second column."""
-    lanes, parts = BYTES // panel.itemsize, weights.shape[1]
+    lanes, parts = lanes_of(panel), weights.shape[1]
     scratch = (left.width + 1) * lanes
     for first in range(0, len(rows), lanes):
         laid = rows[first : first + lanes]

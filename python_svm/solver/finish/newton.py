@@ -34,6 +34,19 @@ class NewtonSteps:
         self.problem = problem
         self.variables = np.empty(0, dtype=np.intp)
 
+    def overshoots(self, moving: Array, beta: Array, slack: Array) -> bool:
+        """Whether the whole step would carry a quarter of many variables out of the box. Each of
+        those costs a solve, and on so flat a face the step gains next to nothing."""
+        if np.count_nonzero(moving) <= 2 * BATCH or self.problem.points.features is not None:
+            return False
+        self._cover(moving)
+        own = self.variables
+        if self.factor.diagonal().min() ** 2 > CANCELLATION**0.5 * self.sums_scale:
+            return False
+        end = beta[own] + _Path(self, slack[own] * moving[own]).direction
+        outside = (end < self.problem.lo[own]) | (end > self.problem.hi[own])
+        return np.count_nonzero(outside) > max(2 * BATCH, len(own) // 4)
+
     def step(self, moving: Array, beta: Array, slack: Array) -> Array:
         """The change that minimises over `moving`, each variable stopping at a bound it meets."""
         problem, moving, slack = self.problem, moving.copy(), slack.copy()

@@ -69,7 +69,10 @@ def refine(
         else:
             start, noise = state.residual[candidates], state.noise
         face = _ActiveSet(part, beta[candidates], start, noise, settings, steps)
-        face.solve()
+        if patience < np.inf and face.is_hopeless():
+            face.steps = 0
+        else:
+            face.solve()
         beta, steps = beta.copy(), face.steps - 1
         beta[candidates] = face.beta
         state = evaluator(beta, (candidates, part))
@@ -116,6 +119,11 @@ class _ActiveSet:
             self.factor_rows = min(self.factor_rows, useful)
         self.newton = NewtonSteps(problem)
         self.iterative: IterativeSteps | None = None
+
+    def is_hopeless(self) -> bool:
+        free = self.problem.free(self.beta)
+        slack = self.problem.slack(self.beta, self.residual)
+        return free.sum() <= self.factor_rows and self.newton.overshoots(free, self.beta, slack)
 
     def solve(self) -> None:
         unit = self.problem.unit(self.beta, self.residual)

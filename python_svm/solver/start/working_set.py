@@ -8,7 +8,7 @@ import numpy as np
 from ..base import MAX_STEPS, Array
 from ..budget import factor_rows
 from ..compiled import rounds
-from ..compiled.lanes import aligned_zeros
+from ..compiled.lanes import aligned
 from ..compiled.smo import padded, workspace
 from ..kernel.packed import own_passes
 from ..problem import Problem
@@ -79,7 +79,7 @@ def _with_room(gram: Array, kept: int, size: int, capacity: int) -> Array:
     if size + 64 <= len(gram):
         return gram
     # A row length of 16 (mod 32) keeps columns off the same cache lines.
-    side = padded(min(2 * size, capacity)) + 80
-    grown = aligned_zeros(side * side, gram.dtype).reshape(side, side)
+    side = padded(min(2 * size + 512, capacity)) + 80
+    grown = aligned(side * side, gram.dtype, np.empty).reshape(side, side)
     grown[:kept, :kept] = gram[:kept, :kept]
     return grown
