@@ -161,6 +161,9 @@ class BaseSVM(CommonParameters, BaseEstimator):
     def _evaluate(self, X: Table, finish: Callable[[Array], Array] = np.ravel) -> Array:
         return self._fitted.evaluate(self.encode(X), finish)
 
+    def _predict(self, X: Table) -> Array:
+        return self._fitted.evaluate(self.encode(X), self._labels, signs_only=True)
+
     def _labels(self, f: Array) -> Array:
         """What the model makes of decision values: a class's position, or inside or not."""
         return np.zeros(len(f), dtype=np.intp)

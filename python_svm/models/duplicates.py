@@ -27,14 +27,18 @@ def distinct_rows(X: Matrix, target: Array | None = None) -> tuple[Array, Array]
 
 def _dictionary_order(X: Matrix) -> tuple[Array, Array]:
     """The rows in order, equal ones as given, and whether each differs from the one before."""
-    if not sparse.issparse(X):
+    count = X.shape[0]
+    order, differs, tied = np.arange(count), np.ones(count, dtype=bool), np.ones(count, dtype=bool)
+    if not sparse.issparse(X):  # The first column settles most of the order.
         order = np.argsort(X[:, 0])
-        if (differs := np.diff(X[order, 0], prepend=-np.inf) > 0).all():
-            return order, differs
-    keys = _row_keys(X)
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order, None] if sparse.issparse(X) else keys[order].view(np.int64).reshape(X.shape)
-    return order, np.r_[True, (keys[1:] != keys[:-1]).any(axis=1)]
+        same = np.diff(X[order, 0]) == 0
+        tied = np.concatenate([[False], same]) | np.concatenate([same, [False]])
+    if len(rows := np.sort(order[tied])):
+        keys = _row_keys(take_rows(X, rows))
+        ranked = np.argsort(keys, kind="stable")
+        keys = keys[ranked, None] if sparse.issparse(X) else keys[ranked, None].view(np.int64)
+        order[tied], differs[tied.nonzero()[0][1:]] = rows[ranked], (keys[1:] != keys[:-1]).any(axis=1)
+    return order, differs
 
 
 def _row_keys(X: Matrix) -> Array:

@@ -41,7 +41,7 @@ class Classifier(ClassifierMixin, BaseSVM):
 
     def predict(self, X: Table) -> Array:
         """The class with most votes; among tied ones, see `break_ties`."""
-        winners = self._evaluate(X, self._labels)
+        winners = self._predict(X)
         return self.classes_[winners]
 
     def _scores(self, pairwise: Array) -> Array:
@@ -184,7 +184,7 @@ class OneClassSVM(OutlierMixin, BaseSVM):
 
     def predict(self, X: Table) -> Array:
         """1 inside or on the boundary, -1 outside."""
-        return 2 * self._evaluate(X, self._labels) - 1
+        return 2 * self._predict(X) - 1
 
     def _labels(self, f: Array) -> Array:
         return (f[:, 0] >= 0 if self.at_zero_ == "inside" else f[:, 0] > 0).astype(np.intp)

@@ -9,10 +9,10 @@ from scipy import sparse
 from ..solver.base import Array, Matrix
 from ..solver.certificate import PROMISED_FLOORS, PROMISED_VIOLATION
 from ..solver.kernel.kernels import Kernel
-from ..solver.kernel.points import Points, StoredPoints
+from ..solver.kernel.points import LARGE_CELLS, Points, StoredPoints
 from ..solver.threads import own_threads
 from .kernel_types import kernel_type
-from .multiclass import pair_signs
+from .multiclass import pair_numbers
 from .scaling import Scaling
 
 # Rows are predicted in batches of about this many cells, so working memory is bounded.
@@ -59,9 +59,9 @@ class Expansion:
             self._terms = [(points, self.coef[0], np.array(0))]
             return
         # A class's support vectors meet each new row once, for all of that class's pairs.
-        for c, signs in enumerate(pair_signs(len(self.coef) + 1).T):
+        for c, machines in enumerate(pair_numbers(len(self.coef) + 1)):
             own = np.flatnonzero(self.support_class == c)
-            self._terms.append((points.take(own), self.coef[:, own].T, np.flatnonzero(signs)))
+            self._terms.append((points.take(own), self.coef[:, own].T, np.delete(machines, c)))
 
     @property
     def precomputed(self) -> bool:
@@ -83,18 +83,41 @@ class Expansion:
         w = self.w / self.scaling.scale
         return w, self.bias - w @ self.scaling.center
 
-    def evaluate(self, X: Matrix, finish: Callable[[Array], Array]) -> Array:
-        """finish(decision values, rows by machines), batch by batch."""
+    def evaluate(
+        self,
+        X: Matrix,
+        finish: Callable[[Array], Array],
+        compiled: bool = False,
+        signs_only: bool = False,
+    ) -> Array:
+        """finish(decision values, rows by machines), batch by batch. With `compiled`, even a small
+        batch may load the compiler. With `signs_only`, only the values' signs need be exact."""
         count = X.shape[0]
-        if count * max(len(self.support), 1) <= SMALL_BATCH:
-            return finish(self._values(X))
+        cells = count * max(len(self.support), 1)
+        if cells <= SMALL_BATCH:
+            return finish(self._values(X, 0))
+        values = self._signs if signs_only and cells >= LARGE_CELLS else self._values
+        cells = LARGE_CELLS if compiled else cells
         stays_sparse = sparse.issparse(X) and sparse.issparse(self.vectors)
         width = X.nnz // count + 1 if stays_sparse else X.shape[1]
         step = max(BATCH_CELLS // (width + len(self.bias)), 256)
         with own_threads():
             return np.concatenate(
-                [finish(self._values(X[i : i + step])) for i in range(0, count, step)]
+                [finish(values(X[i : i + step], cells)) for i in range(0, count, step)]
             )
+
+    def _signs(self, X: Matrix, cells: int) -> Array:
+        """Values from float32, where a bound on its error proves their sign."""
+        if len(self._terms) != 1:
+            return self._values(X, cells)
+        points, coef, _ = self._terms[0]
+        found = points.like(self.kernel_input(X)).rough_product(points, coef)
+        if found is None:
+            return self._values(X, cells)
+        values = found[0][:, None] + self.bias
+        if len(rows := np.flatnonzero(~(np.abs(values[:, 0]) > found[2] + self.zero_band))):
+            values[rows] = self._values(X[rows], cells)
+        return values
 
     def kernel_input(self, X: Matrix) -> Matrix:
         """Encoded rows as the kernel sees them."""
@@ -102,13 +125,14 @@ class Expansion:
             X = X.toarray() if sparse.issparse(X) else sparse.csr_array(X)
         return X if self.scaling is None else self.scaling.apply(X)
 
-    def _values(self, X: Matrix) -> Array:
+    def _values(self, X: Matrix, cells: int) -> Array:
         X = self.kernel_input(X)
-        values = np.zeros((X.shape[0], len(self.bias))) if self.w is None else X @ self.w.T
+        # Stored by columns, which the classes add to.
+        values = np.zeros((len(self.bias), X.shape[0])).T if self.w is None else X @ self.w.T
         if self._terms:
-            new = self._terms[0][0].like(X)
+            new = self._terms[0][0].like(X).for_cells(cells)
             for points, coef, machines in self._terms:
-                values[:, machines] += new.product(points, coef)
+                values.T[machines] += new.product(points, coef).T
         values += self.bias
         if not np.isfinite(values).all():
             raise ValueError(

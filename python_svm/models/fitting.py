@@ -19,9 +19,8 @@ from .machines import AUTO_QP_MACHINES, Fitter, Part, Solved, machine_parts
 from .parallel import run_all
 from .training import Space
 
-# From this many features a kernel value costs more to compute than to look up, so the pairs of
-# classes share one stored matrix.
-SHARED_FEATURES = 128
+# From this many multiply-adds a kernel value, the pairs of classes share one stored matrix.
+SHARED_TERMS = 128
 
 
 class Fit(NamedTuple):
@@ -43,7 +42,7 @@ def fit_machines(
     if many or largest > AUTO_QP_VARIABLES:
         points = points.compiled()
     if count > 1 and training.kernel.name != "linear":
-        costly = training.X.shape[1] >= SHARED_FEATURES
+        costly = points.terms >= SHARED_TERMS
         if costly and len(points) <= stored_rows(cache_size / 2):
             points = points.stored()
     # Machines share the cores where the budget holds several at once; else each one's tiles do.

@@ -1,13 +1,18 @@
 """One-vs-one: the pairs of classes, their vote, and the coupling of their probabilities."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import squareform
 from scipy.special import expit
 
-from ..solver.base import Array
+from ..solver.base import Array, Matrix
+
+# Over this many classes, votes are quicker to count through a sparse matrix.
+SPARSE_CLASSES = 40
 
 
 def class_pairs(count: int) -> list[tuple[int, int]]:
@@ -15,10 +20,13 @@ def class_pairs(count: int) -> list[tuple[int, int]]:
     return list(combinations(range(count), 2))
 
 
-def pair_signs(count: int) -> Array:
-    """Pairs by classes: -1 for the pair's first class, 1 for its second."""
-    first, second = np.triu_indices(count, 1)
-    return np.eye(count)[second] - np.eye(count)[first]
+@lru_cache(maxsize=8)
+def pair_signs(count: int) -> Matrix:
+    """Pairs by classes: -1 for the pair's first class, 1 for its second. Sparse for many."""
+    classes = np.column_stack(np.triu_indices(count, 1)).ravel()
+    values, starts = np.tile([-1.0, 1.0], len(classes) // 2), np.arange(0, len(classes) + 1, 2)
+    signs = sparse.csr_array((values, classes, starts))
+    return signs if count > SPARSE_CLASSES else signs.toarray()
 
 
 def tie_order(params: Mapping[str, object], count: int) -> Array | None:
@@ -47,7 +55,7 @@ def class_scores(
     pair's vote at f = 0: "earlier_class", "last_in_tie_order" or "no_vote".
     """
     signs = pair_signs(count)
-    votes = (pairwise > 0).astype(float) @ signs + (signs < 0).sum(axis=0)
+    votes = (pairwise > 0).astype(float) @ signs + np.arange(count)[::-1]
     if tie_order is not None:
         place, zero = np.argsort(tie_order), (pairwise == 0).astype(float)
         if at_zero == "no_vote":

@@ -10,7 +10,7 @@ from scipy import sparse
 from ..solver.base import Array, Matrix
 from ..solver.kernel.convexity import make_convex
 from ..solver.kernel.kernels import Kernel
-from ..solver.kernel.points import Points
+from ..solver.kernel.points import Points, StoredPoints
 from ..solver.kernel.rows import take_rows
 from .duplicates import distinct_rows
 from .encoding import WIDE_COLUMNS, Encoding, learn_encoding
@@ -122,7 +122,7 @@ def merge_sample(params: dict[str, Any], sample: Sample) -> Training:
     rules = {"scale": 1 / (used.sum() * variance) if variance else 1, "auto": 1 / used.sum()}
     gamma = rules.get(params["gamma"], params["gamma"])
     first, position = distinct_rows(X, sample.target)
-    X = X[np.ix_(first, first)] if kernel.precomputed else take_rows(X, first)
+    X = StoredPoints(X, first).picked() if kernel.precomputed else take_rows(X, first)
     return Training(
         sample,
         X if scaling is None else scaling.apply(X),

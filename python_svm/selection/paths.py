@@ -23,6 +23,8 @@ from .metrics import METRICS, HeldOut
 
 # These leave the kernel as it is.
 PATH_PARAMETERS = ("epsilon", "nu", "C")
+# From this many multiply-adds, a kernel value is quicker to look up than to compute again.
+STORED_TERMS = 40
 # A cell's parameters, and its name for an error message.
 Step = tuple[dict[str, Any], str]
 
@@ -61,7 +63,7 @@ def path_tallies(
         params, name = steps[k]
         with _failing_at(name):
             last = params, _next_fit(params, space, last)
-            values = last[1].expansion.evaluate(X, np.asarray)
+            values = last[1].expansion.evaluate(X, np.asarray, compiled=True)
         predicted = values[:, 0]
         if count:
             predicted = class_scores(values, count, tie_order(params, count)).argmax(axis=1)
@@ -85,10 +87,11 @@ def _prepare(
     kept, held_out = split
     space, X = prepare_fold(params, sample, held_out, kept)
     training, kernel = space.training, space.training.kernel
+    if space.points.terms < STORED_TERMS or not kernel.convex or kernel.name == "linear":
+        return space, X
     first, position = distinct_rows(sample.X)
     # Two matrices may be alive at once, and the fits need the rest of the budget.
-    fits = AUTO_QP_VARIABLES < len(first) <= stored_rows(params["cache_size"] / 4)
-    if not fits or not kernel.convex or kernel.name == "linear":
+    if not AUTO_QP_VARIABLES < len(first) <= stored_rows(params["cache_size"] / 4):
         return space, X
     points = take_rows(sample.X, first)
     if training.scaling is None:

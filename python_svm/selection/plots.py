@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..models.base import BaseSVM
 from ..models.estimators import Classifier, Regressor
 from ..models.inputs import Table, check_column, check_numbers
-from ..models.multiclass import pair_signs
+from ..models.multiclass import pair_numbers
 from ..solver.base import Array
 from .calibration import CalibratedSVC
 from .metrics import score_merit
@@ -136,8 +136,8 @@ def _leads(model: Any, machine: Any, f: Array) -> Array:
         return f.T * [[-1], [1]] if isinstance(machine, Classifier) else f.T
     if model is machine:
         # Votes jump at a border. The class's nearest pairwise boundary gives a smooth line.
-        winner, signs = machine._labels(f), pair_signs(len(machine.classes_))
-        nearest = np.array([np.abs(f[:, own != 0]).min(axis=1) for own in signs.T])
+        winner, pairs = machine._labels(f), enumerate(pair_numbers(len(machine.classes_)))
+        nearest = np.array([np.abs(f[:, np.delete(own, c)]).min(axis=1) for c, own in pairs])
         return np.where(winner == np.arange(len(nearest))[:, None], nearest, -nearest)
     shares = model._merits(f).T
     second, first = np.sort(shares, axis=0)[-2:]

@@ -27,9 +27,9 @@ def aligned(count: int, dtype: Any, make: Callable[..., Array] = np.zeros) -> Ar
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype, self.count = dtype, 8 * BYTES // dtype.bitwidth
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, size: int = BYTES) -> None:
+        self.dtype, self.count = dtype, 8 * size // dtype.bitwidth
+        super().__init__(f"Lanes({self.count} x {dtype})")
 
 
 @register_model(Lanes)
@@ -72,7 +72,7 @@ def _larger(builder: Any, left: Any, right: Any) -> Any:
 
 
 def _scale(builder: Any, value: Any, power: Any) -> Any:
-    bits = 8 * BYTES // value.type.count
+    bits = 32 if isinstance(value.type.element, ir.FloatType) else 64
     whole = ir.VectorType(ir.IntType(bits), value.type.count)
     exponent = builder.shl(builder.bitcast(power, whole), whole(23 if bits == 32 else 52))
     return builder.bitcast(builder.add(builder.bitcast(value, whole), exponent), value.type)
@@ -99,30 +99,36 @@ scaled = _define(lambda a, b: None, _scale)
 filled = _define(lambda a, b: None, lambda builder, _, value: value)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Lanes) -> Any:
     array, place = signature.args[:2]
     data = context.make_array(array)(context, builder, values[0]).data
     first = builder.gep(data, [context.cast(builder, values[1], place, types.intp)])
-    return builder.bitcast(first, context.get_value_type(Lanes(array.dtype)).as_pointer())
+    return builder.bitcast(first, context.get_value_type(kind).as_pointer())
+
+
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = _address(context, builder, signature, values, signature.return_type)
+    return builder.load(address, align=4)
 
 
 @intrinsic
 def load(typing: Any, array: Any, place: Any) -> Any:
     """The values of a contiguous array from this place on. Nothing checks that they exist."""
+    return Lanes(array.dtype)(array, place), _load
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values)
-        return builder.load(address, align=4, typ=context.get_value_type(signature.return_type))
 
-    return Lanes(array.dtype)(array, place), lower
+@intrinsic
+def load_half(typing: Any, array: Any, place: Any) -> Any:
+    """Half as many, for a loop that would otherwise run out of registers."""
+    return Lanes(array.dtype, BYTES // 2)(array, place), _load
 
 
 @intrinsic
 def store(typing: Any, array: Any, place: Any, lanes: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        builder.store(values[2], _address(context, builder, signature, values, lanes), align=4)
 
-    return types.none(array, place, Lanes(array.dtype)), lower
+    return (types.none(array, place, lanes), lower) if lanes.dtype == array.dtype else None
 
 
 @intrinsic

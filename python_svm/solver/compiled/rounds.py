@@ -27,8 +27,6 @@ PRESENT_SHARE = 0.2
 MAX_BOOST = 20.0
 # SMO steps in a round times its variables (about half a second).
 MAX_BLOCK_WORK = 2 * 10**9
-import os
-for _s in os.environ.get("TUNE", "").split(): exec(_s)
 
 # What comes next. `resume` returns at DONE and PAUSE, and at a pass that is left to its caller.
 DONE, PAUSE, GRAM, PRODUCT, CHOOSE, SOLVE, RESTORE = range(7)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base import Array
 from .compiling import compiled, inlined
-from .lanes import BYTES, aligned, best_lane, beyond, filled, lanes_of, larger, load, store
+from .lanes import BYTES, aligned, best_lane, beyond, filled, lanes_of, larger, load_half, store
 
 # Curvature below this share of the largest diagonal entry is rounding.
 FLAT = 1e-7
@@ -31,7 +31,7 @@ def _best(scores: Array, lanes: Any) -> tuple[float, int]:
     """The largest score and its place, given the largest in each lane."""
     best, place = best_lane(lanes)
     while scores[place] < best:
-        place += lanes_of(scores)
+        place += lanes_of(scores) // 2
     return best, place
 
 
@@ -51,7 +51,7 @@ def solve_block(
 
     Each row of `gram` must have room for one more set of lanes. What lies past the block is cleared.
     """
-    size, width, lanes = len(beta), work.shape[1], lanes_of(work)
+    size, width, lanes = len(beta), work.shape[1], lanes_of(work) // 2
     residual, diagonal, scores = work[0], work[1], work[2]
     # A barrier is 0 where a variable of its group can rise (row 3 + g) or fall (5 + g).
     for k in range(min(size + lanes, width)):
@@ -60,7 +60,7 @@ def solve_block(
     flat, groups = 1e-30, 1
     for k in range(size):
         diagonal[k], residual[k] = gram[k, k], slack[k]
-        store(gram, k * gram.shape[1] + size, filled(load(scores, 0), 0))
+        store(gram, k * gram.shape[1] + size, filled(load_half(scores, 0), 0))
         work[3 + group[k], k] = 0 if beta[k] < hi[k] else np.inf
         work[5 + group[k], k] = 0 if beta[k] > lo[k] else np.inf
         flat, groups = max(flat, FLAT * diagonal[k]), max(groups, group[k] + 1)
@@ -69,12 +69,12 @@ def solve_block(
     while True:
         g = g + 1 if g + 1 < groups else 0
         # Apply the last step, and find the largest residual among variables that can rise.
-        best = filled(load(scores, 0), -np.inf)
+        best = filled(load_half(scores, 0), -np.inf)
         for k in range(0, size, lanes):
-            now = load(residual, k) - step * (
-                load(gram, i * stride + k) - load(gram, j * stride + k)
+            now = load_half(residual, k) - step * (
+                load_half(gram, i * stride + k) - load_half(gram, j * stride + k)
             )
-            score = now - load(work, (3 + g) * width + k)
+            score = now - load_half(work, (3 + g) * width + k)
             store(residual, k, now)
             store(scores, k, score)
             best = larger(score, best)
@@ -82,8 +82,8 @@ def solve_block(
         # Its partner gains most, among those that can fall.
         best, own = filled(best, 0), diagonal[i]
         for k in range(0, size, lanes):
-            gap = beyond(top - load(residual, k) - load(work, (5 + g) * width + k), tolerance)
-            curvature = load(diagonal, k) + own - 2 * load(gram, i * stride + k)
+            gap = beyond(top - load_half(residual, k) - load_half(work, (5 + g) * width + k), tolerance)
+            curvature = load_half(diagonal, k) + own - 2 * load_half(gram, i * stride + k)
             score = gap * gap / larger(curvature, flat)
             store(scores, k, score)
             best = larger(score, best)

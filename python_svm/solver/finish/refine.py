@@ -16,6 +16,7 @@ from ..certificate import (
     Evaluation,
     Evaluator,
     promise,
+    rough_points,
 )
 from ..problem import Problem
 from .iterative import IterativeSteps
@@ -55,10 +56,11 @@ def refine(
 ) -> Refined:
     """`residual` may be approximate: it only picks the first candidates."""
     beta = problem.balance(beta, residual)
-    candidates = _candidates(problem, beta, problem.slack(beta, residual), 0)
+    slack = problem.slack(beta, residual)
+    candidates = _candidates(problem, beta, slack, 0)
     settled = beta.copy()
     settled[candidates] = 0
-    evaluator = Evaluator(problem, settled)
+    evaluator = Evaluator(problem, settled, rough_points(problem, beta, slack, candidates))
     state, steps = None, min(patience, MAX_STEPS + len(problem))
     while True:
         part = problem.restrict(candidates, beta)

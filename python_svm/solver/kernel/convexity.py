@@ -6,7 +6,7 @@ from scipy.linalg import eigh, eigvalsh
 from ..base import EPS, Array
 from ..budget import factor_rows
 from ..cholesky import indefinite_error, try_cholesky
-from ..threads import blas_threads
+from ..threads import blas_threads, for_each
 from .points import STRIP, Points, StoredPoints
 
 # The whole matrix is checked, or repaired, up to this many distinct rows.
@@ -25,14 +25,19 @@ ROUNDING_ASYMMETRY = 1e-10
 def make_convex(
     points: Points, weight: Array, repair: bool, cache_size: float
 ) -> tuple[Points, str]:
-    """The points to solve on, and what the certificate says of their convexity."""
+    """The points to solve on, and what the certificate says of their convexity. A stored
+    matrix is made symmetric in place."""
     count = len(points)
     whole = count <= min(
         DENSE_LIMIT, count if repair else max(factor_rows(cache_size), SAMPLE_ROWS)
     )
-    matrix = _values(points if whole else points.take(_even_sample(count)))
+    in_memory = isinstance(points, StoredPoints)
+    sample = points if whole else points.take(_even_sample(count))
+    matrix = points.matrix if in_memory and whole else sample.against(sample)
     precision = _precision(matrix)
-    matrix, lopsided = _symmetric(matrix, precision)
+    _make_symmetric(matrix, precision)
+    if in_memory and not whole:
+        _make_symmetric(points.matrix, precision)
     if not _is_convex(matrix, precision):
         if repair and whole:
             return _clip_spectrum(matrix, weight), "repaired"
@@ -48,10 +53,9 @@ def make_convex(
     if precision == FULL_PRECISION or not isinstance(points, StoredPoints):
         return points, status
     ridge = _rounding_ridge(points)
-    if not whole and (ridge.any() or lopsided):
-        points = StoredPoints.of(_symmetric(points.matrix, precision)[0])
     if not ridge.any():
         return points, status
+    points = StoredPoints.of(points.matrix.copy())
     points.matrix[np.diag_indices(count)] += ridge
     return points, f"{status}, with up to {ridge.max():.1e} added to the diagonal for rounding"
 
@@ -59,12 +63,6 @@ def make_convex(
 def _even_sample(count: int) -> Array:
     size = min(count, SAMPLE_ROWS)
     return np.arange(size) * count // size
-
-
-def _values(points: Points) -> Array:
-    if isinstance(points, StoredPoints) and len(points) == len(points.matrix):
-        return points.matrix
-    return points.against(points)
 
 
 def _precision(matrix: Array) -> float:
@@ -78,19 +76,25 @@ def _precision(matrix: Array) -> float:
     return FULL_PRECISION
 
 
-def _symmetric(given: Array, precision: float) -> tuple[Array, bool]:
-    """The mean of a matrix and its transpose, and whether they differ. Tiles stay in the cache."""
-    matrix, asymmetry = np.empty(given.shape), 0.0
-    spans = [slice(first, first + STRIP) for first in range(0, len(given), STRIP)]
-    for number, rows in enumerate(spans):
-        for columns in spans[number:]:
-            upper, lower = given[rows, columns], given[columns, rows].T.copy()
-            asymmetry = max(asymmetry, np.abs(upper - lower).max())
-            mean = (upper + lower) / 2
-            matrix[rows, columns], matrix[columns, rows] = mean, mean.T
-    if asymmetry > (ROUNDING_ASYMMETRY + 2 * precision) * max(given.max(), -given.min()):
-        raise ValueError("The kernel matrix must be symmetric; k(x, z) and k(z, x) differ.")
-    return matrix, asymmetry > 0
+def _make_symmetric(matrix: Array, precision: float) -> None:
+    """Replace a matrix by the mean of it and its transpose."""
+    spans = [slice(first, first + STRIP) for first in range(0, len(matrix), STRIP)]
+    asymmetries = {}
+
+    def compare(number: int) -> None:
+        rows, rest = spans[number], slice(spans[number].start, None)
+        asymmetries[number] = np.abs(matrix[rest, rows] - matrix[rows, rest].T).max()
+
+    def average(rows: slice) -> None:
+        rest = slice(rows.start, None)
+        mean = (matrix[rest, rows] + matrix[rows, rest].T) / 2
+        matrix[rest, rows], matrix[rows, rest] = mean, mean.T
+
+    for_each(compare, range(len(spans)))
+    if asymmetry := max(asymmetries.values()):
+        if asymmetry > (ROUNDING_ASYMMETRY + 2 * precision) * max(matrix.max(), -matrix.min()):
+            raise ValueError("The kernel matrix must be symmetric; k(x, z) and k(z, x) differ.")
+        for_each(average, spans)
 
 
 def _is_convex(matrix: Array, precision: float) -> bool:

@@ -43,12 +43,14 @@ class _Source:
     kernel: "Kernel"
     X: Matrix
     centre: Array
+    # The non-zero values in a row, once it is centred.
+    terms: float
     # Whether the compiled tile suits such rows.
     packs: bool
     _packed: dict[Any, "Packed"] = field(default_factory=dict, init=False, repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Source, (self.kernel, self.X, self.centre, self.packs)
+        return _Source, (self.kernel, self.X, self.centre, self.terms, self.packs)
 
     @property
     def scale(self) -> float:
@@ -91,18 +93,20 @@ class DotPoints(Points):
     def __init__(self, source: _Source, rows: Array, dtype: np.dtype, eager: bool) -> None:
         # `eager` points use compiled code however small the work.
         self.source, self.rows, self.dtype, self.eager = source, rows, dtype, eager
+        self.terms = source.terms
 
     @classmethod
     def of(cls, kernel: "Kernel", X: Matrix) -> Self:
         count, width = X.shape
         centre = centre_of(X) if kernel.name == "rbf" else np.zeros(width)
         if sparse.issparse(X):
-            packs = width <= PACKED_COLUMNS
+            terms, packs = X.nnz / max(count, 1), width <= PACKED_COLUMNS
         else:
-            # Measured: BLAS takes two thirds of the time for a column, but skips no zero.
             sample = X[:: count // 64 + 1]
-            packs = np.count_nonzero(sample != centre) <= len(sample) * (2 * width / 3 + 16)
-        source = _Source(kernel, X, centre, packs and kernel.name != "sigmoid")
+            terms = np.count_nonzero(sample != centre) / max(len(sample), 1)
+            # Measured: BLAS takes two thirds of the time for a column, but skips no zero.
+            packs = terms <= 2 * width / 3 + 16
+        source = _Source(kernel, X, centre, terms, packs and kernel.name != "sigmoid")
         return cls(source, np.arange(count), np.dtype(float), False)
 
     def __len__(self) -> int:
@@ -231,6 +235,24 @@ class RadialPoints(DotPoints):
 
     def _fits_single(self) -> bool:
         return self.compiled().source.longest < SINGLE_RANGE**0.5
+
+    def rough_product(self, other: Self, weights: Array) -> tuple[Array, Array, Array] | None:
+        left, right, mass = self.single(), other.single(), np.abs(weights).sum()
+        if not (left.dtype == right.dtype == np.float32 and mass):
+            return None
+        sums, size = left.product_and_size(right, weights / mass, np.abs(weights) / mass).T
+        terms, added = self.source.X.shape[1], len(other)
+        if left._packed(right):
+            packed = left.source.packed(left.dtype)
+            terms, added = packed.terms[self.rows], packed.run + len(right.far)
+        # An exponent t is off by at most terms + 3 roundings of |u|^2 + |v|^2 <= 3 |u|^2 + 4 |t|.
+        # By Jensen's inequality, the mean of |t| over a sum's terms is at most -log2(size).
+        unit, least = float(np.finfo(np.float32).epsneg), 2.0**-50
+        each, own = (terms + 3) * unit, 3 * self.source.squares[self.rows] + 1
+        error = size * (each * (own - 4 * np.log2(size + least)) + 2 * (added + 4) * unit) + least
+        # That is to first order, and leaves out terms under 2^-64.
+        error[each * (own + 4 * 64) + added * unit > 1 / 4] = np.inf
+        return sums * mass, size * mass, error * mass
 
     @cached_property
     def far(self) -> Array:

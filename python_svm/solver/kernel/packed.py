@@ -23,6 +23,8 @@ COLUMNS = 2048
 class Packed:
     """A matrix as the compiled tile reads it, in one precision."""
 
+    run = tile.RUN
+
     def __init__(self, table: tile.Table, squares: Array) -> None:
         self.table, self.squares, self.local = table, squares, threading.local()
         self.cost = (8 + len(table.values) / max(len(squares), 1)) * table.own.itemsize / 4
@@ -42,6 +44,10 @@ class Packed:
     def astype(self, dtype: Any) -> "Packed":
         values, own = self.table.values.astype(dtype), self.table.own.astype(dtype)
         return Packed(self.table._replace(values=values, own=own), self.squares)
+
+    @property
+    def terms(self) -> Array:
+        return np.diff(self.table.starts)
 
     @property
     def panel(self) -> Array:

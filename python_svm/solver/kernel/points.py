@@ -34,6 +34,8 @@ class Points(ABC):
     thread_safe = True
     # Passes are compiled, however small.
     eager = False
+    # About how many multiply-adds a kernel value takes.
+    terms = np.inf
     # Dense Z with K = Z Z', when the kernel is linear and Z is narrow.
     features: Array | None = None
 
@@ -128,6 +130,11 @@ class Points(ABC):
         self.sweep(other, add)
         return result
 
+    def rough_product(self, other: Self, weights: Array) -> tuple[Array, Array, Array] | None:
+        """K @ weights and |K| @ |weights| in float32, and a bound on the error of either. None if
+        the kernel has no such bound."""
+        return None
+
     def sweep(self, other: "Points", visit: Callable[[slice, slice, Array], None]) -> None:
         """Call visit(rows, columns, values) on every tile. One thread owns each band of rows."""
         if not len(other):
@@ -174,6 +181,7 @@ class StoredPoints(Points):
     dtype: np.dtype = Points.dtype
     # Whether passes are compiled. They read rows for columns, so the matrix must be symmetric.
     eager: bool = False
+    terms = 0
 
     @classmethod
     def of(cls, matrix: Array) -> Self:
@@ -198,6 +206,17 @@ class StoredPoints(Points):
 
     def stored(self) -> Points:
         return self if self.eager and 2 * len(self) > len(self.matrix) else super().stored()
+
+    def picked(self) -> Array:
+        """These rows and columns in a new matrix, whether or not it is symmetric."""
+        result = np.empty((len(self), len(self)))
+
+        def fill(first: int) -> None:
+            rows = self.matrix[self.index[first : first + 32]]
+            rows.take(self.index, axis=1, out=result[first : first + 32], mode="clip")
+
+        self._run(fill, range(0, len(self), 32), result.size >= LARGE_CELLS)
+        return result
 
     def diagonal(self) -> Array:
         return self.matrix[self.index, self.index]
