@@ -37,7 +37,10 @@ def _dictionary_order(X: Matrix) -> tuple[Array, Array]:
         keys = _row_keys(take_rows(X, rows))
         ranked = np.argsort(keys, kind="stable")
         keys = keys[ranked, None] if sparse.issparse(X) else keys[ranked, None].view(np.int64)
-        order[tied], differs[tied.nonzero()[0][1:]] = rows[ranked], (keys[1:] != keys[:-1]).any(axis=1)
+        order[tied], differs[tied.nonzero()[0][1:]] = (
+            rows[ranked],
+            (keys[1:] != keys[:-1]).any(axis=1),
+        )
     return order, differs
 
 

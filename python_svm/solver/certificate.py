@@ -86,7 +86,9 @@ class Evaluator:
         if known is not None and problem.points.nonnegative and len(problem) == len(problem.points):
             variables, block = known[0], known[1].at(np.arange(len(known[0])))
             if np.count_nonzero(weights[variables]) == np.count_nonzero(weights):
-                totals[variables] += block.product_and_size(block, weights[variables], sizes[variables])
+                totals[variables] += block.product_and_size(
+                    block, weights[variables], sizes[variables]
+                )
                 chosen[variables] = False
         totals += self._pass(weights, sizes, chosen)
         if self.rough.any():
@@ -108,7 +110,9 @@ class Evaluator:
         problem, rows, error = self.problem, self.rough.nonzero()[0], np.zeros(len(totals))
         coefficients, largest = problem.by_point(beta), totals[:, 1].max()
         used = coefficients.nonzero()[0]
-        found = problem.points.take(rows).rough_product(problem.points.take(used), coefficients[used])
+        found = problem.points.take(rows).rough_product(
+            problem.points.take(used), coefficients[used]
+        )
         if found is None or problem.by_point(beta != 0).max() > 1 or coefficients[rows].any():
             return self.rough
         totals[rows, 0], totals[rows, 1], error[rows] = found

@@ -88,7 +88,19 @@ def _eliminate(matrix: Array, first: int, end: int) -> None:
         low, high = span
         rows, count = panel[low:high], high - low
         _call("dsyrk", b"U", b"T", count, width, -1.0, rows, 1.0, matrix[low:, low:])
-        _call("dgemm", b"T", b"N", low - end, count, width, -1.0, panel[end:], rows, 1.0, matrix[low:, end:])
+        _call(
+            "dgemm",
+            b"T",
+            b"N",
+            low - end,
+            count,
+            width,
+            -1.0,
+            panel[end:],
+            rows,
+            1.0,
+            matrix[low:, end:],
+        )
 
     for_each(divide, spans)
     for_each(subtract, spans)

@@ -154,4 +154,6 @@ def best_lane(typing: Any, lanes: Any) -> Any:
 @intrinsic
 def lanes_of(typing: Any, array: Any) -> Any:
     """How many of an array's values fill the lanes, as a constant."""
-    return types.intp(array), lambda context, *_: context.get_constant(types.intp, Lanes(array.dtype).count)
+    return types.intp(array), lambda context, *_: context.get_constant(
+        types.intp, Lanes(array.dtype).count
+    )

@@ -149,22 +149,27 @@ def _centre(s: Search, g: int) -> None:
     """Set a group's offset so that every violator has a partner: a free variable in the block, or
     else a violator on the other side."""
     c, total, free, low, high = s.counts[0], 0.0, 0, -np.inf, np.inf
-    for k in range(c.size + c.active):
-        if k == c.size and free:
-            break
-        v = s.members[k] if k < c.size else s.outer[k - c.size]
-        residual, side = s.state[v, 0] - (s.change[k - c.size, 0] if k >= c.size else 0), s.state[v, 1]
-        if s.group[v] == g:
-            total, free = total + residual * (side == 0), free + (side == 0)
-            low, high = max(low, residual) if side > 0 else low, min(high, residual) if side < 0 else high
+    for v in s.members[: c.size]:
+        if s.group[v] == g and s.state[v, 1] == 0:
+            total, free = total + s.state[v, 0], free + 1
     if free:
         s.offsets[g] = total / free
-    elif low > -np.inf or high < np.inf:
+        return
+    for k in range(-c.size, c.active):
+        v = s.members[~k] if k < 0 else s.outer[k]
+        residual, side = s.state[v, 0] - (0 if k < 0 else s.change[k, 0]), s.state[v, 1]
+        if s.group[v] == g and side >= 0:
+            low = max(low, residual)
+        if s.group[v] == g and side <= 0:
+            high = min(high, residual)
+    if low > -np.inf or high < np.inf:
         s.offsets[g] = low if high == np.inf else high if low == -np.inf else (low + high) / 2
 
 
 @inlined
-def _draw(s: Search, count: int, violators: int, rising: float, falling: float, reach: float) -> int:
+def _draw(
+    s: Search, count: int, violators: int, rising: float, falling: float, reach: float
+) -> int:
     """Move about `count` violators from `outer` to `moved`, drawn as `base.draw` does, and set
     aside those deeper than `reach` if they are many. Returns how many were drawn."""
     c, far, few = s.counts[0], 0, violators <= count // 2
@@ -245,7 +250,9 @@ def _solve(s: Search, gram: Array, tolerance: float) -> None:
         slack[k] = s.state[v, 0] - s.offsets[group[k]]
     patience = STEPS_PER_VARIABLE * c.size
     budget = min(patience, MAX_BLOCK_WORK // c.size)
-    c.stopping |= solve_block(gram, slack, beta, lo, hi, group, tolerance, budget, s.work) == patience
+    c.stopping |= (
+        solve_block(gram, slack, beta, lo, hi, group, tolerance, budget, s.work) == patience
+    )
     c.moved = 0
     for k, v in enumerate(members):
         s.state[v, 0] = slack[k] + s.offsets[group[k]]

@@ -82,7 +82,9 @@ def solve_block(
         # Its partner gains most, among those that can fall.
         best, own = filled(best, 0), diagonal[i]
         for k in range(0, size, lanes):
-            gap = beyond(top - load_half(residual, k) - load_half(work, (5 + g) * width + k), tolerance)
+            gap = beyond(
+                top - load_half(residual, k) - load_half(work, (5 + g) * width + k), tolerance
+            )
             curvature = load_half(diagonal, k) + own - 2 * load_half(gram, i * stride + k)
             score = gap * gap / larger(curvature, flat)
             store(scores, k, score)

@@ -31,7 +31,11 @@ def working_set_start(
         problem = replace(problem, points=problem.points.single())
     rows, *passes = own_passes(problem.points)
     search = _search(problem, beta.copy(), rows[problem.point], factor_rows(cache_size))
-    counts, residual, gram = search.counts[0], search.state[:, 0], np.empty((0, 0), problem.points.dtype)
+    counts, residual, gram = (
+        search.counts[0],
+        search.state[:, 0],
+        np.empty((0, 0), problem.points.dtype),
+    )
     while True:
         if not counts["rounds"] or counts["next"] == rounds.CHOOSE:
             tolerance = TOLERANCE * float(problem.unit(search.beta, residual))
@@ -48,7 +52,9 @@ def working_set_start(
         elif request == rounds.PRODUCT:
             stale, moved = slice(counts["first"], counts["active"]), slice(counts["moved"])
             steps = search.steps[moved, 0]
-            search.change[stale, 0] = problem.product(search.outer[stale], search.moved[moved], steps)
+            search.change[stale, 0] = problem.product(
+                search.outer[stale], search.moved[moved], steps
+            )
 
 
 def _search(problem: Problem, beta: Array, rows: Array, capacity: int) -> rounds.Search:
