@@ -7,12 +7,35 @@ SAME_ROW <- 1e-7
 # order. With `target`, rows are of one kind only if their targets are equal too.
 distinct_rows <- function(x, target = numeric(nrow(x))) {
   if (is_sparse(x)) x <- cbind(sparse_ranks(x))
-  keys <- lapply(seq_len(ncol(x)), function(j) x[, j])
-  turn <- do.call(order, c(keys, list(target, method = "radix")))
-  sorted <- cbind(x[turn, , drop = FALSE], target[turn])
-  differ <- sorted[-1, , drop = FALSE] != sorted[-length(turn), , drop = FALSE]
-  is_new <- c(TRUE, rowSums(differ) > 0)[seq_along(turn)]
+  rank <- integer(nrow(x))
+  tied <- seq_len(nrow(x))
+  done <- 0
+  # The first columns tell most rows apart, so later ones are read only for rows that still tie.
+  while (length(tied) && done <= ncol(x)) {
+    columns <- done + seq_len(min(done + 4, ncol(x) + 1 - done))
+    keys <- lapply(columns, function(j) if (j > ncol(x)) target[tied] else x[tied, j])
+    ranked <- break_ties(rank, tied, keys)
+    rank <- ranked$rank
+    tied <- ranked$tied
+    done <- done + length(columns)
+  }
+  turn <- order(rank, method = "radix")
+  is_new <- rank[turn] == seq_along(turn) - 1L
   list(first = turn[is_new], position = replace(turn, turn, cumsum(is_new)))
+}
+
+# `rank` is how many rows come before each. Orders the `tied` rows further by their `keys`, and says
+# which still tie.
+break_ties <- function(rank, tied, keys) {
+  turn <- do.call(order, c(list(rank[tied]), keys, method = "radix"))
+  tied <- tied[turn]
+  place <- seq_along(tied)
+  old_run <- c(TRUE, diff(rank[tied]) != 0L)
+  same <- which(!old_run)
+  for (key in keys) same <- same[key[turn[same]] == key[turn[same - 1L]]]
+  new_run <- replace(place, same, 0L)
+  rank[tied] <- rank[tied] + cummax(new_run) - cummax(place * old_run)
+  list(rank = rank, tied = tied[replace(new_run == 0L, same - 1L, TRUE)])
 }
 
 # How many rows come before each sparse row, in the dictionary order that they would have if dense.
@@ -25,13 +48,9 @@ sparse_ranks <- function(x) {
   for (k in seq_len(2 * max(diff(by_row@p), 0))) {
     cell <- 2 * by_row@p[tied] + k
     values <- replace(cells[cell], cell > 2 * by_row@p[tied + 1L], 0)
-    turn <- order(rank[tied], values, method = "radix")
-    tied <- tied[turn]
-    place <- seq_along(tied)
-    old_run <- c(TRUE, diff(rank[tied]) != 0)
-    new_run <- old_run | c(TRUE, diff(values[turn]) != 0)
-    rank[tied] <- rank[tied] + cummax(place * new_run) - cummax(place * old_run)
-    tied <- tied[!(new_run & c(new_run[-1], TRUE))]
+    ranked <- break_ties(rank, tied, list(values))
+    rank <- ranked$rank
+    tied <- ranked$tied
     if (!length(tied)) break
   }
   rank

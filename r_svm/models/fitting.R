@@ -5,20 +5,31 @@
 # classes share one stored matrix.
 SHARED_FEATURES <- 128
 
-# The `model`, and `guesses`: a start for each machine of a nearby problem.
-fit_machines <- function(params, space, guesses = NULL, cluster = NULL) {
+# The `model`, and a `guess` to start a nearby problem from: each coefficient as a share of its
+# bound, in the layout, with a column for each of the sample's rows.
+fit_machines <- function(params, space, guess = NULL, cluster = NULL) {
   training <- space$training
-  parts <- machine_parts(params, training)
-  for (k in seq_along(guesses)) parts[[k]]$guess <- guesses[[k]]
-  points <- space$points
+  parts <- lapply(machine_parts(params, training), function(part) {
+    c(part, if (length(guess)) list(guess = guess[cbind(part$slot, training$first[part$rows])]))
+  })
   linear <- is_kernel(training$kernel$name, "linear")
-  shareable <- ncol(training$x) >= SHARED_FEATURES && points$n <= stored_rows(params$cache_size / 2)
-  if (length(parts) > 1 && !linear && shareable) points <- stored(points)
+  share <- length(parts) > 1 && ncol(training$x) >= SHARED_FEATURES
+  points <- if (share) shared_points(params, space) else space$points
   settings <- c(params[c("solver", "cache_size")], progress = new_progress())
   on.exit(close_progress(settings$progress))
   machines <- run_all(fit_part, parts, cluster, training$sample$type, params, points, settings)
   if (linear) machines <- Map(uncentre, machines, parts, list(training), list(space$centre))
   gather(machines, parts, params, space)
+}
+
+# The points with their kernel matrix stored for several fits, if there is room for it.
+shared_points <- function(params, space) {
+  points <- space$points
+  # A linear kernel, and one that is stored already, have a quicker product of their own.
+  if (is.null(points$times) && points$n <= stored_rows(params$cache_size / 2)) {
+    points <- stored_points(gram(points), like = points)
+  }
+  points
 }
 
 fit_part <- function(part, type, params, points, settings) {
@@ -63,13 +74,14 @@ uncentre <- function(machine, part, training, centre) {
 gather <- function(machines, parts, params, space) {
   training <- space$training
   sample <- training$sample
-  share <- matrix(0, max(parts[[length(parts)]]$slot), length(training$target))
+  guess <- share <- matrix(0, max(parts[[length(parts)]]$slot), length(training$target))
   at_bound <- share != 0
   for (k in seq_along(machines)) {
     check_promise(machines[[k]]$certificate)
     cells <- cbind(parts[[k]]$slot, parts[[k]]$rows)
     share[cells] <- machines[[k]]$share
     at_bound[cells] <- machines[[k]]$at_bound
+    guess[cells] <- machines[[k]]$guess
   }
   field <- function(name) lapply(machines, `[[`, name)
   certificate <- c(combine_certificates(field("certificate")), convexity = space$convexity)
@@ -81,7 +93,7 @@ gather <- function(machines, parts, params, space) {
   used <- which((colSums(share != 0) > 0)[training$position])
   merged <- training$position[used]
   precomputed <- is_precomputed(params$kernel)
-  list(guesses = field("guess"), model = new_svm_model(
+  list(guess = guess[, training$position, drop = FALSE], model = new_svm_model(
     type = sample$type, params = params, kernel = training$kernel, shape = sample$given,
     support = sample$rows[used],
     support_vectors = if (precomputed) matrix(0, 0, 0) else training$x[merged, , drop = FALSE],

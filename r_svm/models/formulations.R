@@ -88,13 +88,14 @@ types_for <- function(targets) {
 }
 
 # Solves one model. `y` is -1 or 1 for a classifier. Per row, `share` is its coefficient as a
-# multiple of its weight. `guess` is a start for a nearby problem: the solver's variables, but
-# infinite if at their bound, as most of those are still there at the next C.
+# multiple of its weight. `guess` is that as a share of the bound, which is a good start at another
+# C: scaled as a whole, the coefficients still cancel each other as they did.
 fit_machine <- function(kind, params, points, y, weight, settings, guess = NULL) {
   # The coefficients sum to 0, so a shift of the targets only moves the bias.
   shift <- if (kind$target == "values") stats::median(y) else 0
   problem <- kind$formulate(points, y - shift, weight, params)
-  found <- solve_problem(problem, settings, if (length(guess)) clip(guess, problem$lo, problem$hi))
+  if (length(guess)) guess <- split_signs(problem, guess) * (problem$hi - problem$lo)
+  found <- solve_problem(problem, settings, guess)
   problem <- found$problem
   beta <- found$state$beta
   check_feasible(problem, beta)
@@ -102,13 +103,13 @@ fit_machine <- function(kind, params, points, y, weight, settings, guess = NULL)
   cost <- if (is.null(params[["C"]])) 1 else params[["C"]]
   full <- beta != 0 & !is_free(problem, beta)
   share <- either(full, sign(beta) * cost, beta / problem$weight)
-  by_row <- matrix(share, points$n)
-  share <- rowSums(by_row)
-  share[abs(share) < rowSums(abs(by_row)) & abs(share) * weight <= CANCELLED * max(abs(beta))] <- 0
+  sizes <- by_point(problem, abs(share))
+  share <- by_point(problem, share)
+  share[abs(share) < sizes & abs(share) * weight <= CANCELLED * max(abs(beta))] <- 0
   margin <- margin_of(problem, found$state$offsets)
   list(
     share = share / margin, at_bound = abs(share) == cost,
-    bias = mean(found$state$offsets) / margin + shift, certificate = certificate,
-    guess = either(full, beta * Inf, beta)
+    bias = average(found$state$offsets) / margin + shift, certificate = certificate,
+    guess = share / cost
   )
 }

@@ -29,8 +29,9 @@ check_matrix <- function(x) {
     }
     storage.mode(x) <- "double"
   }
-  values <- if (is_sparse(x)) x@x else x
-  if (!is.finite(min(values, 0)) || !is.finite(max(values, 0))) {
+  # Row sums are the quickest test, and can be wrong only by overflowing.
+  values <- if (is_sparse(x)) x@x else x %*% rep.int(1, ncol(x))
+  if (!all(is.finite(values)) && any(is.na(x) | is.infinite(x))) {
     cells <- Matrix::which(is.na(x) | is.infinite(x), arr.ind = TRUE)
     cell <- cells[which.min(cells[, 1]), ]
     column <- if (is.null(column_names(x))) cell[[2]] else colnames(x)[cell[[2]]]

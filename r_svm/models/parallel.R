@@ -16,7 +16,9 @@ run_all <- function(work, tasks, cluster, ...) {
       if (isNamespace(environment(run_all))) {
         parallel::clusterCall(cluster, "loadNamespace", "svmparity", lib.loc = .libPaths())
       }
-      parallel::parLapply(cluster, tasks, on_worker, work, ...)
+      # Neighbouring tasks take about as long as each other, so they are dealt out in turn.
+      turn <- order((seq_along(tasks) - 1) %% length(cluster))
+      parallel::parLapply(cluster, tasks[turn], on_worker, work, ...)[order(turn)]
     },
     error = function(failure) {
       refuse(

@@ -23,7 +23,7 @@ check_sample <- function(type, params, x, y, sample_weight) {
   x <- encode(encoding, if (whole) table else table[rows, , drop = FALSE])
   if (is_sparse(x) && (precomputed || ncol(x) <= WIDE_COLUMNS)) x <- bare_matrix(as.matrix(x))
   if (precomputed && !whole) x <- x[, rows, drop = FALSE]
-  if (max(max(x), -min(x)) > LARGEST_VALUE) {
+  if (exceeds(x, LARGEST_VALUE)) {
     refuse("`x` must lie within %g of 0, or its squares overflow.", LARGEST_VALUE)
   }
   list(
@@ -54,7 +54,7 @@ check_outcome <- function(kind, params, y, weight) {
 }
 
 # Scaled rows, with equal ones (in features and target) merged into one of their total cost.
-# `position` is where each of the sample's rows went.
+# `position` is where each of the sample's rows went, and `first` is one that went to each.
 merge_sample <- function(params, sample) {
   x <- sample$x
   # Unused levels count neither as features nor in the variance behind gamma.
@@ -81,7 +81,7 @@ merge_sample <- function(params, sample) {
   list(
     sample = sample, x = apply_scaling(learnt$scaling, x), target = sample$target[first],
     cost = sum_at(kinds$position, sample$cost, length(first)), position = kinds$position,
-    scaling = learnt$scaling,
+    first = first, scaling = learnt$scaling,
     kernel = new_kernel(params$kernel, gamma, as.double(params$degree), as.double(params$coef0))
   )
 }

@@ -33,8 +33,9 @@ svm_calibrate <- function(x = formula, y = NULL, ..., type = "svc", folds = 5,
     input <- resolve_data(x, y, data)
     sample <- check_sample(type, params, input$x, input$y, sample_weight)
     held_out <- held_out_rows(sample, folds)
-    model <- fit_sample(params, sample, input$terms, cluster)
-    values <- held_out_values(model, sample, held_out, cluster)
+    fit <- fit_machines(params, prepare(params, sample), cluster = cluster)
+    model <- replace(fit$model, "terms", list(input$terms))
+    values <- held_out_values(model, fit$guess, sample, held_out, cluster)
     pairs <- class_pairs(length(model$classes))
     sigmoids <- vapply(seq_len(nrow(pairs)), function(pair) {
       rows <- sample$target %in% pairs[pair, ]
@@ -48,9 +49,10 @@ svm_calibrate <- function(x = formula, y = NULL, ..., type = "svc", folds = 5,
 }
 
 # Rows by pairs. A row that no fold holds out takes its values from the whole model.
-held_out_values <- function(model, sample, folds, cluster) {
+# Each fold starts from the answer on all rows, which leaks nothing, as its optimum is unique.
+held_out_values <- function(model, guess, sample, folds, cluster) {
   values <- matrix(0, length(sample$target), length(model$bias))
-  parts <- run_all(fold_values, folds, cluster, model$params, sample)
+  parts <- run_all(fold_values, folds, cluster, model$params, sample, guess)
   for (k in seq_along(folds)) values[folds[[k]], ] <- parts[[k]]
   rest <- setdiff(seq_len(nrow(values)), unlist(folds))
   if (length(rest)) {
@@ -61,9 +63,9 @@ held_out_values <- function(model, sample, folds, cluster) {
   values
 }
 
-fold_values <- function(held_out, params, sample) {
+fold_values <- function(held_out, params, sample, guess) {
   fold <- prepare_fold(params, sample, held_out)
-  evaluate_model(fit_machines(params, fold$space)$model, fold$x)
+  evaluate_model(fit_machines(params, fold$space, guess[, -held_out, drop = FALSE])$model, fold$x)
 }
 
 # Platt's c(a, b): the least cross-entropy against smoothed labels, subject to a <= 0.

@@ -72,6 +72,11 @@ spans <- function(count, size) {
   lapply(seq.int(1, count, size), function(first) first:min(first + size - 1, count))
 }
 
+# mean() costs a small problem more in dispatch than in arithmetic.
+average <- function(values) {
+  sum(values) / length(values)
+}
+
 clip <- function(values, lo, hi) {
   pmin.int(pmax.int(values, lo), hi)
 }

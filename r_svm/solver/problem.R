@@ -26,7 +26,7 @@ group_sums <- function(problem, values) {
 # What rounding is judged against when beta is all but 0: a step across the margin.
 least_scale <- function(problem) {
   largest <- max(problem$diagonal)
-  step <- sum(abs(problem$p)) / length(problem$p) / (largest + (largest == 0))
+  step <- average(abs(problem$p)) / (largest + (largest == 0))
   min(step, max(problem$hi - problem$lo))
 }
 
@@ -52,7 +52,7 @@ ridge_pull <- function(problem, beta) {
 
 # The sum constraints as a matrix: variables by the groups among them.
 indicators <- function(group) {
-  if (min(group) == max(group)) matrix(1, length(group)) else cbind(group == 1L, group == 2L) + 0
+  if (min(group) == max(group)) cbind(0 * group + 1) else cbind(group == 1L, group == 2L) + 0
 }
 
 # A'A, where A holds the sum constraints. With one group every entry is 1.
@@ -106,7 +106,9 @@ gram_with_sums <- function(problem, variables) {
 # A typical kernel value, to weigh the sum constraints by.
 sums_scale <- function(diagonal) {
   middle <- length(diagonal) %/% 2 + 1
-  scales <- c(sort.int(diagonal, partial = middle)[middle], max(diagonal), 1)
+  largest <- max(diagonal)
+  typical <- if (min(diagonal) == largest) largest else sort.int(diagonal, partial = middle)[middle]
+  scales <- c(typical, largest, 1)
   scales[scales != 0][1]
 }
 
@@ -171,8 +173,7 @@ interval <- function(problem, beta, residual, g) {
 }
 
 # Each group's multiplier: its free residuals' mean, else the middle of its interval.
-offsets_at <- function(problem, beta, residual, free = is_free(problem, beta)) {
-  free <- which(free)
+offsets_at <- function(problem, beta, residual, free = which(is_free(problem, beta))) {
   offsets <- problem$totals
   for (g in seq_along(offsets)) {
     values <- residual[free[problem$group[free] == g]]
@@ -211,101 +212,14 @@ worst_pair <- function(problem, beta, slack, worst) {
   c(worst, able[if (rising) which.min(slack[able]) else which.max(slack[able])])
 }
 
-# Clip to the box and restore the sums, through free variables where they have room.
-balance <- function(problem, beta, residual) {
-  beta <- clip(beta, problem$lo, problem$hi)
-  shortfall <- problem$totals - group_sums(problem, beta)
-  for (g in which(shortfall != 0)) {
-    missing <- shortfall[g]
-    inside <- problem$group == g
-    depth <- pmin.int(beta - problem$lo, problem$hi - beta) * inside
-    deepest <- which.max(depth)
-    if (depth[deepest] > abs(missing)) {
-      beta[deepest] <- beta[deepest] + missing
-    } else if (abs(missing) > sum_rounding(problem, beta)) {
-      turn <- order(depth == 0, -sign(missing) * residual)
-      beta <- fill(problem, beta, turn[inside[turn]], missing)
-    }
-  }
-  beta
-}
-
-fill <- function(problem, beta, turn, missing) {
-  bound <- (if (missing > 0) problem$hi else problem$lo)[turn]
-  reach <- c(0, cumsum(abs(bound - beta[turn])))
-  full <- sum(reach <= abs(missing)) - 1
-  beta[turn[seq_len(full)]] <- bound[seq_len(full)]
-  if (full < length(turn)) {
-    last <- turn[full + 1]
-    beta[last] <- beta[last] + missing - sign(missing) * reach[full + 1]
-  }
-  beta
-}
-
-# beta + change, exactly on a bound where the change reaches it.
-moved_by <- function(problem, beta, change) {
-  inside <- either(change <= problem$lo - beta, problem$lo, beta + change)
-  either(change >= problem$hi - beta, problem$hi, inside)
-}
-
-# The problem's box and sums, as they limit a change from `beta`.
-room_at <- function(problem, beta) {
-  list(lo = problem$lo - beta, hi = problem$hi - beta, group = problem$group, totals = c(0, 0))
-}
-
-# A feasible point with few non-zero variables, spread over the data.
-first_point <- function(problem) {
-  zero <- numeric(length(problem$p))
-  # Both variables on a point come in together, and cancel.
-  turn <- scatter(problem$points$n)[problem$point] * (2 * (problem$hi > 0) - 1)
-  if (any(problem$totals != 0)) balance(problem, zero, turn) else zero
-}
-
-# The feasible point nearest to `target`: each group shifted, then clipped. The sum is piecewise
-# linear in the shift, so Newton steps find it, with bisection to keep them in bounds.
-project <- function(problem, target) {
-  for (g in unique(problem$group)) {
-    own <- problem$group == g
-    values <- target[own]
-    lo <- problem$lo[own]
-    hi <- problem$hi[own]
-    size <- sum(abs(values)) + abs(problem$totals[g])
-    ends <- c(-2, 2) * size
-    shift <- 0
-    for (step in seq_len(MAX_STEPS)) {
-      moved <- clip(values + shift, lo, hi)
-      missing <- problem$totals[g] - sum(moved)
-      if (abs(missing) <= 4 * EPS * sum(abs(moved))) break
-      ends[1 + (missing < 0)] <- shift
-      shift <- shift + missing / sum(moved == values + shift)
-      if (!(shift > ends[1] && shift < ends[2])) shift <- sum(ends) / 2
-    }
-    target[own] <- moved
-  }
-  target
-}
-
-# Turn an interior point near the optimum into a feasible one with exact bounds.
-round_to_bounds <- function(problem, beta) {
-  residual <- residual_at(problem, beta)
-  # Variables weigh in by their depth in the box, so the free ones set the offsets.
-  depth <- pmax.int(pmin.int(beta - problem$lo, problem$hi - beta), 0)^2 + 1e-300
-  offsets <- group_sums(problem, depth * residual) / group_sums(problem, depth)
-  slack <- (residual - offsets[problem$group]) / residual_unit(problem, beta, residual)
-  # On the central path, distance to a bound times slack is tiny: the smaller factor is 0.
-  reach <- slack * pmin.int(problem$hi - problem$lo, max(abs(beta)))
-  beta <- either(problem$hi - beta < reach, problem$hi, beta)
-  balance(problem, either(problem$lo - beta > reach, problem$lo, beta), residual)
-}
-
 # How far a typical variable moves its own residual by crossing its box.
 one_step <- function(problem) {
-  mean((problem$hi - problem$lo) * problem$diagonal)
+  average((problem$hi - problem$lo) * problem$diagonal)
 }
 
 # The size of a residual that matters: of the targets, or else of the margin.
 residual_unit <- function(problem, beta = NULL, residual = NULL) {
-  unit <- sum(abs(problem$p)) / length(problem$p)
+  unit <- average(abs(problem$p))
   if (unit == 0) {
     margin <- if (!any(beta != 0)) Inf else -sum(beta * residual) / sum(abs(beta))
     unit <- clip(margin, 1e-6 * one_step(problem), one_step(problem))

@@ -25,7 +25,7 @@ start_point <- function(problem, settings, guess) {
   } else if (!is.null(features) && ncol(features) <= min(INTERIOR_FEATURES, size)) {
     beta <- interior_start(problem, features, settings$progress)
   } else {
-    beta <- if (is.null(guess)) first_point(problem) else balance(problem, guess, problem$p)
+    beta <- if (is.null(guess)) informed_point(problem) else balance(problem, guess, problem$p)
     return(working_set_start(problem, beta, settings))
   }
   list(beta = beta, residual = residual_at(problem, beta))
@@ -44,10 +44,20 @@ solve_problem <- function(problem, settings, guess = NULL) {
   }
   hardness <- one_step(boxed) / residual_unit(boxed)
   if (!hard && hardness <= FIRST_HARDNESS) {
-    return(finish(problem, start_point(problem, settings, guess), settings))
+    return(solve_at_cost(problem, settings, guess))
   }
   cost <- FIRST_HARDNESS / (if (hard) GROWTH else 1) / (hardness + (hardness == 0))
   raise_cost(problem, boxed, cost, if (hard) Inf else 1, settings)
+}
+
+solve_at_cost <- function(problem, settings, guess) {
+  plain <- !is.null(settings$cache$whole) && !problem$twinned && settings$solver != "qp"
+  small <- if (plain && may_pivot(problem, settings)) solve_small(problem, settings)
+  if (!is.null(small$optimum)) {
+    return(small$optimum)
+  }
+  if (!is.null(small)) guess <- small$guess
+  finish(problem, start_point(problem, settings, guess), settings)
 }
 
 raise_cost <- function(problem, boxed, cost, last, settings) {

@@ -38,3 +38,45 @@ test_that("a vanishing margin is refused before the costly canonical form", {
   refusal <- function() expect_error(svm_fit(x, rep(0:1, 30), type = "nu_svc"), "margin vanishes")
   expect_identical(count_calls("canonical", refusal()), 0)
 })
+
+test_that("small pairs of classes need neither rounds nor active-set steps", {
+  set.seed(1)
+  y <- rep(1:5, 40)
+  x <- matrix(rnorm(5 * 20), 5)[y, ] + rnorm(200 * 20)
+  expect_identical(count_calls("solve_block", svm_fit(x, y)), 0)
+  expect_identical(count_calls("newton_step", svm_fit(x, y)), 0)
+})
+
+noisy_classes <- function() {
+  set.seed(1)
+  x <- matrix(rnorm(2000 * 6), 2000)
+  list(x = x, y = x[, 1] + rnorm(2000) > 0)
+}
+
+test_that("a one-class fit starts from the rows in sparse regions", {
+  expect_lte(count_calls("solve_block", svm_fit(noisy_classes()$x, type = "one_class")), 7)
+})
+
+test_that("folds and costs start from a nearby answer", {
+  data <- noisy_classes()
+  cold <- count_calls("solve_block", svm_fit(data$x, data$y))
+  expect_lt(count_calls("solve_block", svm_calibrate(data$x, data$y)), 3 * cold)
+  path <- count_calls("solve_block", svm_tune(data$x, data$y, list(C = c(0.5, 1, 2)), folds = 5))
+  expect_lt(path, 10 * cold)
+})
+
+test_each("a start from another fit's answer does not change the answer",
+  type = c("svc", "nu_svc", "svr", "nu_svr"),
+  check = function(type) {
+    solver <- environment(get("svm_fit"))
+    data <- noisy_classes()
+    params <- solver$check_parameters(type, list())
+    sample <- solver$check_sample(type, params, data$x[1:600, ], data$y[1:600] + 0, NULL)
+    space <- solver$prepare(params, sample)
+    other <- replace(params, intersect(c("C", "nu"), names(params)), 0.4)
+    warm <- solver$fit_machines(params, space, solver$fit_machines(other, space)$guess)$model
+    cold <- solver$fit_machines(params, space)$model
+    expect_identical(warm$support, cold$support)
+    expect_within(c(warm$alpha, warm$bias), c(cold$alpha, cold$bias), 1e-8)
+  }
+)

@@ -250,3 +250,17 @@ test_that("unmarked UTF-8 text survives the C locale", {
     expect_true(svm_audit(model, x, target)$optimal && svm_audit(loaded, x, target)$optimal)
   }
 })
+
+test_that("rows that differ only in a late column, or in their target, are kept apart", {
+  set.seed(1)
+  x <- cbind(matrix(0, 300, 14), matrix(rbinom(300 * 4, 1, 0.5), 300))
+  target <- rbinom(300, 1, 0.5)
+  keys <- apply(cbind(x, target), 1, paste, collapse = "")
+  kinds <- sort(unique(keys), method = "radix")
+  found <- environment(get("svm_fit"))$distinct_rows(x, target)
+  expect_identical(found, list(first = match(kinds, keys), position = match(keys, kinds)))
+})
+
+test_that("values whose row sums overflow are too large, not incomplete", {
+  expect_error(svm_fit(matrix(1e308, 2, 2), 0:1), "must lie within")
+})

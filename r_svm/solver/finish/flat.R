@@ -18,7 +18,7 @@ first_ridge <- function(problem, scale = sums_scale(problem$diagonal)) {
   cost <- max((problem$hi - problem$lo) / problem$weight)
   # The noise in a residual, per unit of cost.
   mass <- if (any(problem$totals != 0)) sum(abs(problem$totals)) / cost else sum(problem$weight)
-  noise <- EPS * (mean(abs(problem$p)) / cost + scale * mass)
+  noise <- EPS * (average(abs(problem$p)) / cost + scale * mass)
   wanted <- if (problem$in_margins) 0 else PROMISED_VIOLATION / 5 / cost
   clip(wanted, RIDGE_NOISE[1] * noise, RIDGE_NOISE[2] * noise)
 }

@@ -74,8 +74,7 @@ factorise <- function(steps, variables) {
   list2env(factored, steps)
 }
 
-# About the least eigenvalue of the weighted Hessian on the moves that keep the sums, by inverse
-# iteration; 0 if the factor cannot tell it from 0.
+# The least curvature among the `moving` variables, from the factor of Newton steps.
 least_curvature <- function(steps, moving) {
   problem <- steps$problem
   if (!any(moving)) {
@@ -87,15 +86,32 @@ least_curvature <- function(steps, moving) {
   if (!hold(path, which(!moving[variables]))) {
     return(0)
   }
-  scale <- path$live / sqrt(problem$weight[variables])
-  vector <- probe(length(variables))
-  for (iteration in 1:2) {
-    vector <- scale * vector / (norm(cbind(vector), "F") + all(vector == 0))
-    held <- drop(path$columns %*% crossprod(path$columns, vector))
-    vector <- scale * (solve_factored(steps$factor, vector) - held)
-  }
-  least <- 1 / norm(cbind(vector), "F")
   rounding <- steps$ridge * max(((problem$diagonal + steps$sums_scale) * problem$weight)[moving])
+  inverse_iteration(path$live / sqrt(problem$weight[variables]), rounding, function(vector) {
+    solve_factored(steps$factor, vector) - path$columns %*% crossprod(path$columns, vector)
+  })
+}
+
+# The same from a face of block pivoting.
+face_curvature <- function(problem, face, moving) {
+  face <- face_for(face, moving)
+  if (is.null(face)) {
+    return(0)
+  }
+  rounding <- 2 * RIDGES[1] * max((problem$diagonal * problem$weight)[moving])
+  inverse_iteration(moving / sqrt(problem$weight), rounding, function(vector) {
+    face_step(face, vector, numeric(ncol(face$sums)))$step
+  })
+}
+
+# About the least eigenvalue of the weighted Hessian on the moves that keep the sums, which `invert`
+# inverts; 0 if `rounding` hides it. `scale` is 1 / sqrt(weight), or 0 for a variable that is held.
+inverse_iteration <- function(scale, rounding, invert) {
+  vector <- cbind(replace(scale, scale > 0, probe(sum(scale > 0))))
+  for (iteration in 1:2) {
+    vector <- cbind(scale * invert(scale * vector / (norm(vector, "F") + all(vector == 0))))
+  }
+  least <- 1 / norm(vector, "F")
   if (least > REGULAR_RIDGES * rounding) least else 0
 }
 

@@ -1,7 +1,7 @@
 # From a point near the optimum to the optimum, on the true kernel.
 #
-# An active-set method runs on the variables near the margin. A pass over all the data then either
-# confirms the result or supplies the next candidates.
+# Block pivoting, or else an active-set method, runs on the variables near the margin. A pass over
+# all the data then either confirms the result or supplies the next candidates.
 
 # Variables at a bound that join the free ones. Up to eight times as many violators do too.
 SPARE <- 64
@@ -22,33 +22,55 @@ refine <- function(problem, start, settings, patience = PATIENCE) {
   steps <- min(patience, MAX_STEPS + length(state$beta))
   repeat {
     chosen <- candidates(problem, state$beta, state$slack, accepted(state))
-    part <- restrict(problem, chosen, state$beta)
-    if (length(chosen) <= stored_rows(settings$cache_size)) {
-      part$points <- stored(points_at(problem, chosen), cached_gram(settings$cache, part$point))
-      part$point <- seq_along(chosen)
-      part$twinned <- FALSE
-    }
-    at <- list(residual = state$residual[chosen], noise = state$noise)
-    face <- new_active_set(part, state$beta[chosen], at, settings, steps)
-    solve_active_set(face)
+    face <- solve_candidates(problem, chosen, state, settings, steps)
     steps <- face$steps - 1
     state <- evaluate(problem, replace(state$beta, chosen, face$beta), settings$cache)
     show_progress(settings$progress, "refining", state$violation)
     # What the candidates' own violation has gained since they were solved is rounding.
     own <- if (steps >= 0) violation_at(problem, state$beta, state$slack)[chosen]
-    limit <- promise(state$floor, margin_of(problem, state$offsets))
-    converged <- state$violation <= min(max(accepted(state), own), limit)
+    converged <- has_converged(problem, state, own)
     if (converged || steps <= 0) break
-    face <- part <- NULL
+    face <- NULL
   }
   c(state, list(converged = converged, candidates = chosen, face = face))
+}
+
+# Whether the violation is rounding, which is known to reach `reached`, and within the promise.
+has_converged <- function(problem, state, reached = 0) {
+  limit <- promise(state$floor, margin_of(problem, state$offsets))
+  state$violation <= min(max(accepted(state), reached), limit)
+}
+
+# The exact solution in the `chosen` variables, with the others held: their `beta`, the `steps`
+# that are left, and the `curvature` among any of them.
+solve_candidates <- function(problem, chosen, state, settings, steps) {
+  part <- restrict(problem, chosen, state$beta)
+  beta <- state$beta[chosen]
+  features <- problem$points$features
+  narrow <- !is.null(features) && ncol(features) < length(chosen)
+  if (!narrow && length(chosen) <= stored_rows(settings$cache_size)) {
+    values <- cached_gram(settings$cache, problem, chosen)
+    slack <- state$slack[chosen]
+    found <- if (may_pivot(part, settings)) regular_solution(part, values, beta, slack)
+    if (!is.null(found)) {
+      return(c(found, steps = steps - 1))
+    }
+    part$points <- stored_points(values, like = problem$points)
+    part$point <- seq_along(chosen)
+    part$twinned <- FALSE
+  }
+  at <- list(residual = state$residual[chosen], noise = state$noise)
+  face <- new_active_set(part, beta, at, settings, steps)
+  solve_active_set(face)
+  list(beta = face$beta, steps = face$steps, curvature = function(moving) {
+    if (sum(moving) <= face$factor_rows) least_curvature(face$newton, moving) else 0
+  })
 }
 
 # About the least curvature among these variables, if that is cheap to tell; else 0.
 refined_curvature <- function(refined, variables) {
   moving <- variables[refined$candidates]
-  cheap <- sum(moving) == sum(variables) && sum(moving) <= refined$face$factor_rows
-  if (cheap) least_curvature(refined$face$newton, moving) else 0
+  if (sum(moving) == sum(variables)) refined$face$curvature(moving) else 0
 }
 
 # The free variables, the worst violators, and the others nearest to violating.

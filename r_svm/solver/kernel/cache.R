@@ -8,12 +8,17 @@
 # A block of columns is trimmed once no more than this share of them is free.
 LIVE_SHARE <- 0.4
 
-# `base` is K settled beside |K| |settled|, and `turnover` the size of all that went through it.
+# `base` is K settled beside |K| |settled|, and `turnover` the size of all that went through it. A
+# matrix that fits in one tile is stored `whole` instead.
 new_cache <- function(points, cache_size) {
   # A linear kernel's pass is cheap, and more exact in one piece.
   linear <- !is.null(points$times) && is.null(points$in_memory)
+  room <- if (linear) 0 else cache_size * 2^20 / 8 / points$n
+  if (points$n <= room && points$n^2 <= TILE_CELLS) {
+    return(list2env(list(points = points, whole = gram(points))))
+  }
   list2env(list(
-    points = points, linear = linear, room = if (linear) 0 else cache_size * 2^20 / 8 / points$n,
+    points = points, linear = linear, room = room,
     settled = numeric(points$n), base = matrix(0, points$n, 2), turnover = 0, blocks = list(),
     stored = logical(points$n)
   ))
@@ -21,12 +26,16 @@ new_cache <- function(points, cache_size) {
 
 # K beta, and with `sizes` also |K| |beta|. `beta` and `free` are by point.
 cached_product <- function(cache, beta, free, sizes = FALSE) {
+  if (!is.null(cache$whole)) {
+    return(tile_product(cache$whole, beta, if (sizes) abs(beta), cache$points$nonnegative))
+  }
   # The sum is made afresh before the rounding of its past terms can outgrow the error bounds.
   if (sizes && cache$turnover > ERROR_NOISE * sum(abs(beta))) {
     list2env(list(settled = 0 * beta, base = 0 * cache$base, turnover = 0), cache)
   }
-  # A small problem stores columns at a bound as well, in case they move again.
-  spare <- min(BLOCK_CELLS / length(beta) - sum(cache$stored), cache$room)
+  # A small problem stores columns at a bound as well, in case they move again. A larger one
+  # would pay for that in full garbage collections.
+  spare <- min(2 * TILE_CELLS / length(beta) - sum(cache$stored), cache$room)
   if (spare < 1) trim_blocks(cache, beta, free)
   new <- which(beta != cache$settled & !cache$stored)
   if (length(new) > spare && !cache$linear) {
@@ -73,11 +82,12 @@ store_columns <- function(cache, columns) {
 
 # Settles the blocks that are mostly not `live`, and keeps only their live columns.
 trim_blocks <- function(cache, beta, live) {
+  leaving <- either(live, cache$settled, beta)
   for (k in rev(seq_along(cache$blocks))) {
     block <- cache$blocks[[k]]
     kept <- live[block$columns]
     if (sum(kept) > LIVE_SHARE * length(kept)) next
-    settle(cache, either(live, cache$settled, beta), block)
+    settle(cache, leaving, block)
     cache$stored[block$columns] <- kept
     cache$room <- cache$room + sum(!kept)
     cache$blocks[[k]] <- if (any(kept)) {
@@ -86,22 +96,29 @@ trim_blocks <- function(cache, beta, live) {
   }
 }
 
-# The kernel matrix of some points, from the last such matrix where that saves time.
-cached_gram <- function(cache, rows) {
-  place <- match(rows, cache$members, 0L)
+# The kernel matrix of some variables plus a `ridge`, from the last such matrix where that saves
+# time. The ridge goes in here because the matrix can then be changed without a copy.
+cached_gram <- function(cache, problem, variables, ridge = 0) {
+  rows <- problem$point[variables]
+  place <- match(variables, cache$members, 0L)
   new <- which(place == 0L)
-  points <- cache$points$take(rows)
-  if (2 * length(new) > length(place) || !is.null(points$in_memory)) {
-    values <- gram(points)
+  cells <- diagonal_cells(length(rows))
+  if (!is.null(cache$whole)) {
+    values <- cache$whole[rows, rows, drop = FALSE]
+  } else if (2 * length(new) > length(place) || !is.null(cache$points$in_memory)) {
+    values <- gram(cache$points$take(rows))
   } else {
     place[new] <- 1L
     values <- cache$gram[place, place, drop = FALSE]
+    values[cells] <- cache$diagonal[place]
     if (length(new)) {
-      columns <- against(points, points$take(new))
+      columns <- against(cache$points$take(rows), cache$points$take(rows[new]))
       values[, new] <- columns
       values[new, ] <- t(columns)
     }
   }
-  cache$members <- rows
+  cache$members <- variables
+  cache$diagonal <- values[cells]
+  values[cells] <- cache$diagonal + ridge
   cache$gram <- values
 }

@@ -57,12 +57,14 @@ value_precision <- function(values) {
 }
 
 symmetric_mean <- function(values, precision) {
-  mean <- (values + t(values)) / 2
-  asymmetry <- 2 * max(values - mean)
-  if (asymmetry > (ROUNDING_ASYMMETRY + 2 * precision) * max(max(values), -min(values))) {
+  excess <- values - t(values)
+  if (!exceeds(excess, 0)) {
+    return(values)
+  }
+  if (exceeds(excess, (ROUNDING_ASYMMETRY + 2 * precision) * norm(values, "M"))) {
     refuse("The kernel matrix must be symmetric; k(x, z) and k(z, x) differ.")
   }
-  mean
+  (values + t(values)) / 2
 }
 
 add_to_diagonal <- function(values, extra) {
@@ -109,5 +111,9 @@ clip_spectrum <- function(values) {
   if (!is.null(try_cholesky(diag(EPS * sum(abs(diag(values))), nrow(values)) - values))) {
     return(0 * values)
   }
-  Matrix::nearPD(values, eig.tol = 0, do2eigen = FALSE, doSym = TRUE, base.matrix = TRUE)$mat
+  # With nothing else to keep, its first projection is the answer.
+  Matrix::nearPD(
+    values,
+    eig.tol = 0, conv.tol = Inf, do2eigen = FALSE, doSym = TRUE, base.matrix = TRUE
+  )$mat
 }

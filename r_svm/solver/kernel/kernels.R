@@ -42,6 +42,12 @@ squared_norms <- function(x) {
   if (is_sparse(x)) as.vector(Matrix::rowSums(x * x)) else drop((x * x) %*% rep.int(1, ncol(x)))
 }
 
+# Whether any finite value is larger in size than `limit`. The largest row sum is far quicker to
+# find than the largest value, and mostly settles it.
+exceeds <- function(x, limit) {
+  if (is_sparse(x)) any(abs(x@x) > limit) else norm(x, "I") > limit && norm(x, "M") > limit
+}
+
 inner <- function(left, right) {
   if (isS4(left) || isS4(right)) {
     return(as.matrix(Matrix::tcrossprod(left, right)))
@@ -60,14 +66,15 @@ build_radial <- function(gamma, x, centre) {
   scaled <- (if (is.null(centre)) x else x - by_column(centre, nrow(x))) * sqrt(2 * gamma)
   half <- squared_norms(scaled) / 2
   is_far <- half > if (nrow(x)^2 > BLOCK_CELLS / 4) FAR_EXPONENT else ERROR_NOISE
-  far <- if (any(is_far)) seq_along(half) * is_far
+  far <- seq_along(half) * is_far
   radial_points(list(gamma = gamma, x = x, centre = centre), cbind(scaled, -half, 1), far)
 }
 
-# `far` holds each far row's position in the source, else 0.
+# `far` holds each far row's position in the source, else 0; it is NULL if no row is far.
 radial_points <- function(source, left, far) {
   width <- ncol(left)
   swapped <- NULL
+  if (!any(far > 0)) far <- NULL
   list(
     n = nrow(left),
     nonnegative = TRUE,
@@ -82,7 +89,7 @@ radial_points <- function(source, left, far) {
     like = function(x) build_radial(source$gamma, x, source$centre),
     diagonal = function() rep.int(1, nrow(left)),
     tile = function(other) {
-      if (any(far > 0) && any(other$far > 0)) {
+      if (length(far) && any(other$far > 0)) {
         return(exp(far_exponents(source, left, far, other)))
       }
       exp(inner(left, other$right()))
@@ -114,14 +121,19 @@ raw_points <- function(x, like, ...) {
 
 # The polynomial and sigmoid kernels: functions of gamma x . z + coef0.
 dot_points <- function(kernel, x) {
-  apply_kernel <- function(dots) {
-    base <- dots * kernel$gamma + kernel$coef0
-    if (kernel$name == "sigmoid") tanh(base) else whole_power(base, kernel$degree)
+  sigmoid <- kernel$name == "sigmoid"
+  # R works in place on a value that has no name, so the dot products never get one.
+  apply_kernel <- function(dots, ...) {
+    if (sigmoid) {
+      return(tanh(dots(...) * kernel$gamma + kernel$coef0))
+    }
+    whole_power(dots(...) * kernel$gamma + kernel$coef0, kernel$degree)
   }
   raw_points(x,
     like = function(x) dot_points(kernel, x),
-    tile = function(other) apply_kernel(inner(x, other$x)),
-    diagonal = function() apply_kernel(squared_norms(x))
+    nonnegative = !sigmoid && kernel$degree %% 2 == 0,
+    tile = function(other) apply_kernel(inner, x, other$x),
+    diagonal = function() apply_kernel(squared_norms, x)
   )
 }
 

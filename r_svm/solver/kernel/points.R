@@ -13,14 +13,14 @@
 #   features     dense Z with K = Z Z', when the kernel is linear
 #   in_memory    the kernel matrix is stored
 
-# A tile of this many values stays in a core's cache from the product to the sum.
-TILE_CELLS <- 2^17
+# A tile of this many values outweighs the interpreter's work, and stays in the processor's cache.
+TILE_CELLS <- 2^18
 # One call that computes more kernel values than this would keep Ctrl-C waiting.
 BLOCK_CELLS <- 2^22
 
 # The whole matrix of `left` against `right`.
 against <- function(left, right) {
-  if (as.numeric(left$n) * right$n <= BLOCK_CELLS) {
+  if (as.numeric(left$n) * right$n <= BLOCK_CELLS || !is.null(left$in_memory)) {
     return(left$tile(right))
   }
   result <- matrix(0, left$n, right$n)
@@ -34,33 +34,33 @@ gram <- function(points) {
   against(points, points)
 }
 
-# The same rows, ready for many passes among themselves.
-stored <- function(points, values = gram(points)) {
-  narrow <- !is.null(points$features) && ncol(points$features) < points$n
-  if (narrow) points else stored_points(values, like = points)
-}
-
 # K(left, right) %*% weights without holding K. With `sizes`, |K| %*% sizes is a second column.
 product <- function(left, right, weights, sizes = NULL) {
   quick <- if (!is.null(left$times)) left$times(right, weights, sizes)
   if (is.null(quick)) tiled_product(left, right, weights, sizes) else quick
 }
 
+# Tiles are tall, as rows that are not split need no copy. Their sums are added up once per tile, so
+# each has enough columns for that to cost little.
 tiled_product <- function(left, right, weights, sizes = NULL) {
-  weights <- as.matrix(weights)
-  result <- matrix(0, left$n, ncol(weights) + !is.null(sizes))
-  parts <- spans(right$n, max(floor(sqrt(2 * TILE_CELLS)), TILE_CELLS %/% left$n))
+  if (!is.matrix(weights)) dim(weights) <- c(length(weights), 1L)
+  width <- ceiling(sqrt(TILE_CELLS) / 4) * ncol(weights)
+  parts <- spans(right$n, max(width, TILE_CELLS %/% left$n))
   rights <- if (length(parts) == 1) list(right) else lapply(parts, right$take)
-  bands <- if (length(parts)) spans(left$n, TILE_CELLS %/% length(parts[[1]]))
-  for (rows in bands) {
-    band <- if (length(bands) == 1) left else left$take(rows)
+  band_product <- function(band) {
     sums <- 0
     for (k in seq_along(parts)) {
       own <- weights[parts[[k]], , drop = FALSE]
       sums <- sums + tile_product(band$tile(rights[[k]]), own, sizes[parts[[k]]], left$nonnegative)
     }
-    result[rows, ] <- sums
+    sums
   }
+  bands <- if (length(parts)) spans(left$n, ceiling(BLOCK_CELLS / 4 / length(parts[[1]])))
+  if (length(bands) == 1) {
+    return(band_product(left))
+  }
+  result <- matrix(0, left$n, ncol(weights) + !is.null(sizes))
+  for (rows in bands) result[rows, ] <- band_product(left$take(rows))
   result
 }
 
@@ -68,7 +68,10 @@ tile_product <- function(values, weights, sizes, nonnegative) {
   if (is.null(sizes)) {
     return(values %*% weights)
   }
-  cbind(values %*% weights, (if (isTRUE(nonnegative)) values else abs(values)) %*% sizes)
+  if (isTRUE(nonnegative)) {
+    return(values %*% cbind(weights, sizes, deparse.level = 0))
+  }
+  cbind(values %*% weights, abs(values) %*% sizes)
 }
 
 # Rows of a kernel matrix that is already in memory. `like` lends its kernel's properties.
@@ -82,7 +85,10 @@ stored_points <- function(values, index = seq_len(nrow(values)), like = NULL) {
     definite = like$definite,
     take = function(rows) stored_points(values, index[rows], like),
     like = function(x) stored_points(x),
-    tile = function(other) values[index, other$index, drop = FALSE],
+    tile = function(other) {
+      whole <- identical(list(index, other$index), lapply(dim(values), seq_len))
+      if (whole) values else values[index, other$index, drop = FALSE]
+    },
     diagonal = function() values[cbind(index, index)],
     times = function(other, weights, sizes) {
       # Picking values out costs about ten times as much as multiplying them by zero.

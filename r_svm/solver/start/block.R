@@ -1,57 +1,51 @@
-# The solver on one working set. A loop of small steps would crawl in R, so this takes few large
-# ones: guess which variables are at a bound, solve for the rest, and correct the whole guess at
-# once (block pivoting). A proximal ridge keeps that from cycling, however singular the block is.
+# The solver on one working set. A proximal ridge makes it definite, however singular the block is.
 #
-# Where most variables stay free, the first guess is that all do, and one Cholesky factor serves
-# every step. Otherwise splitting (ADMM; Boyd et al. 2011) makes the guess.
+# Splitting (ADMM; Boyd et al. 2011) guesses which variables end at a bound, and block pivoting
+# corrects the guess. Where most stay free there are two shortcuts, which fail on ill-conditioned
+# blocks: "gradient" steps, which need no factor, and "pivoting" from the guess that all do.
 
-# The sums are held by a penalty this many times the block's own curvature, which leaves only a box.
-SUM_PENALTY <- 100
 # The ridge, as a share of the proximal weight.
 RIDGE_SHARE <- 0.15
-# Steps of splitting, and at most of pivoting.
-BLOCK_STEPS <- 16
 RELAXATION <- 1.8
 # Variables leave their bounds in the first steps only, so that the rest end inside the box.
 RELEASE_STEPS <- 4
-# A factor serves until this share of its variables is held.
-HELD_SHARE <- 0.4
+# Gradient steps end once the last few have added less than this share to the gain.
+LEAST_GAIN <- 0.03
 
-# A feasible point that is no worse than `beta`, and whether it took the full step. `values` is the
-# block's kernel matrix, and `proximal` the expected change in a residual per change in its
-# variable.
-solve_block <- function(block, values, beta, slack, proximal, mostly_free) {
-  change <- box_step(values, slack, room_at(block, beta), proximal, mostly_free)
-  target <- moved_by(block, beta, change)
-  # Variables on a bound stay there while the free ones restore the sums.
-  free <- which(is_free(block, target))
-  if (length(free)) target[free] <- project(restrict(block, free, target), target[free])
-  target <- balance(block, target, slack)
+# A feasible point that is no worse than `beta`, whether it took the `full` step, and which of the
+# `shortcuts` have `failed`. `proximal` is the expected change in a residual per change in its
+# variable, and `hessian` the block's kernel matrix with its ridge.
+solve_block <- function(block, hessian, beta, slack, proximal, shortcuts) {
+  room <- room_at(block, beta)
+  if (proximal < MAX_PROXIMAL / 2 * average(block$diagonal)) {
+    shortcuts <- shortcuts[shortcuts != "gradient"]
+  }
+  change <- failed <- NULL
+  for (shortcut in shortcuts) {
+    change <- switch(shortcut,
+      gradient = gradient_steps(hessian, slack, room),
+      pivoting = pivoted_change(hessian, slack, room, 0 * beta, rep.int(TRUE, length(beta)))
+    )
+    if (!is.null(change)) break
+    failed <- c(failed, shortcut)
+  }
+  if (is.null(change)) change <- split_change(hessian, slack, room, proximal)
+  target <- balance(block, moved_by(block, beta, change), slack)
   change <- target - beta
   gain <- sum(change * slack)
-  curvature <- sum(change * (values %*% change))
+  curvature <- sum(change * (hessian %*% change - RIDGE_SHARE * proximal * change))
   # The full step keeps its bounds exact, so it is taken whenever it lowers the objective.
-  if (gain > 0 && gain > curvature / 2) {
-    return(list(beta = target, full = TRUE))
+  full <- gain > 0 && gain > curvature / 2
+  if (!full) {
+    target <- clip(beta + if (gain > 0) gain / curvature * change else 0, block$lo, block$hi)
   }
-  share <- if (gain > 0) gain / curvature else 0
-  list(beta = clip(beta + share * change, block$lo, block$hi), full = FALSE)
+  list(beta = target, full = full, failed = failed)
 }
 
-# Nearly the best change within `room`, which nearly keeps the sums.
-box_step <- function(values, slack, room, proximal, mostly_free) {
-  cells <- diagonal_cells(length(slack))
-  typical <- mean(values[cells])
-  curvature <- max(typical, max(abs(slack)) / max(room$hi - room$lo))
-  hessian <- values + SUM_PENALTY * curvature * same_group(room$group)
-  diagonal <- hessian[cells]
-  change <- 0 * slack
-  if (!mostly_free) {
-    hessian[cells] <- diagonal + proximal
-    change <- split_steps(hessian, slack, room, proximal)
-  }
-  hessian[cells] <- diagonal + RIDGE_SHARE * proximal
-  pivot_steps(hessian, slack, room, change, mostly_free | (change > room$lo & change < room$hi))
+# NULL if the guesses cycle.
+pivoted_change <- function(hessian, slack, room, change, free) {
+  face <- new_face(hessian, room$group, block_factor)
+  pivot_steps(face, slack, room, change, free, RELEASE_STEPS)$change
 }
 
 # A block has its ridge already, so the first attempt needs no copy of it.
@@ -60,11 +54,21 @@ block_factor <- function(values) {
   if (is.null(factor)) ridged_cholesky(values)$factor else factor
 }
 
-# Each step solves (K + proximal) x = slack + pull, then clips x to the box.
+split_change <- function(hessian, slack, room, proximal) {
+  guess <- split_steps(hessian, slack, room, proximal)
+  change <- pivoted_change(hessian, slack, room, guess, is_free(room, guess))
+  if (is.null(change)) with_sums_kept(room, guess) else change
+}
+
+# Each step solves (H + proximal) x = slack + pull, with a penalty on the sums, and clips x.
 split_steps <- function(hessian, slack, room, proximal) {
-  inverse <- chol2inv(block_factor(hessian))
   lo <- room$lo
   hi <- room$hi
+  cells <- diagonal_cells(length(slack))
+  curvature <- max(average(hessian[cells]), max(abs(slack)) / max(hi - lo))
+  hessian <- hessian + SUM_PENALTY * curvature * same_group(room$group)
+  hessian[cells] <- hessian[cells] + proximal
+  inverse <- chol2inv(block_factor(hessian))
   state <- boxed <- 0 * slack
   for (step in seq_len(BLOCK_STEPS)) {
     smooth <- inverse %*% (slack + proximal * (2 * boxed - state))
@@ -74,50 +78,31 @@ split_steps <- function(hessian, slack, room, proximal) {
   boxed
 }
 
-# Variables that cross a bound are held there, and held ones that pull away from it are released.
-pivot_steps <- function(hessian, slack, room, change, free) {
-  face <- list(variables = integer())
-  for (step in seq_len(BLOCK_STEPS)) {
-    if (any(free)) {
-      serves <- sum(free[face$variables]) == sum(free) && mean(!free[face$variables]) < HELD_SHARE
-      if (!serves) face <- new_face(hessian, slack, change, free)
-      change[free] <- solve_face(face, change, free)
-    }
-    boxed <- clip(change, room$lo, room$hi)
-    guess <- free & boxed == change
-    if (step <= RELEASE_STEPS) {
-      rising <- slack > drop(hessian %*% change)
-      guess <- guess | (!free & rising == (change == room$lo))
-    }
-    change <- boxed
-    if (all(guess == free)) break
-    free <- guess
+# Projected gradient steps with Barzilai and Borwein's lengths, two short and one long in turn (Dai
+# and Fletcher 2006). They need not descend, so the best is kept; `gains` are its last few. NULL if
+# it does not halve the violations.
+gradient_steps <- function(hessian, slack, room) {
+  change <- 0 * slack
+  best <- first <- list(change = change, slack = slack)
+  gain <- 0
+  gains <- numeric(4)
+  stride <- 1 / max(hessian[diagonal_cells(length(slack))])
+  for (turn in seq_len(2 * BLOCK_STEPS)) {
+    moved <- project(room, change + stride * slack)
+    step <- moved - change
+    curved <- drop(hessian %*% step)
+    curvature <- sum(step * curved)
+    gain <- gain + sum(step * slack) - curvature / 2
+    change <- moved
+    slack <- slack_at(room, change, slack - curved)
+    if (gain > gains[1]) best <- list(change = change, slack = slack)
+    gains <- c(max(gain, gains[1]), gains[-4])
+    if (min(gain, gains[4]) > (1 - LEAST_GAIN) * gains[1]) break
+    curved <- curved[step != 0]
+    short <- curvature / sum((curved - average(curved))^2)
+    stride <- if (turn %% 3) short else sum(step^2) / curvature
+    if (!isTRUE(stride > 0 && stride < Inf)) break
   }
-  change
-}
-
-# The `free` variables' factor, and their `best` values with the rest held.
-new_face <- function(hessian, slack, change, free) {
-  if (!all(free)) {
-    slack <- (slack - hessian %*% (change * !free))[free]
-    hessian <- hessian[free, free, drop = FALSE]
-  }
-  factor <- block_factor(hessian)
-  list2env(list(
-    variables = which(free), factor = factor, best = solve_factored(factor, slack),
-    inverse = vector("list", sum(free))
-  ))
-}
-
-# The best values of the `free` variables, with the face's others held at their `change`.
-solve_face <- function(face, change, free) {
-  held <- which(!free[face$variables])
-  if (!length(held)) {
-    return(face$best)
-  }
-  solve_columns(face, held)
-  columns <- do.call(cbind, face$inverse[held])
-  schur <- block_factor(columns[held, , drop = FALSE])
-  forces <- solve_factored(schur, change[face$variables[held]] - face$best[held])
-  (face$best + columns %*% forces)[-held]
+  violations <- function(at) sum(violation_at(room, at$change, at$slack))
+  if (violations(best) < violations(first) / 2) best$change
 }

@@ -27,8 +27,8 @@ MAX_PROXIMAL <- 0.35
 working_set_start <- function(problem, beta, settings) {
   search <- list2env(list(
     problem = problem, beta = beta, cache = settings$cache, stride = Inf, best = Inf, stalls = 0,
-    factor_rows = factor_rows(settings$cache_size), moved = 0, rounds = 0, mostly_free = FALSE,
-    short_steps = 0
+    factor_rows = factor_rows(settings$cache_size), moved = 0, rounds = 0, short_steps = 0,
+    mostly_free = sum(is_free(problem, beta)) > 2 * ENTERING, shortcuts = c("gradient", "pivoting")
   ))
   for (turn in scatter(MAX_STEPS + length(beta) %/% 64)) {
     weights <- by_point(problem, search$beta)
@@ -39,28 +39,51 @@ working_set_start <- function(problem, beta, settings) {
   start
 }
 
+# A feasible point. Where the sums need many variables off 0, these are mostly the ones that a
+# sample of them leaves with the largest slack. Taking only those would swing the answer too far.
+informed_point <- function(problem) {
+  beta <- first_point(problem)
+  used <- which(beta != 0)
+  if (length(used) <= ENTERING || problem$twinned) {
+    return(beta)
+  }
+  sample <- used[smallest(scatter(length(used)), ENTERING / 2)]
+  residual <- -variable_product(problem, seq_along(beta), sample, beta[sample])
+  sign <- 2 * (problem$hi > 0) - 1
+  merit <- order(order(residual * sign)) / length(beta) + scatter(length(beta)) / 2
+  balance(problem, 0 * beta, merit * sign)
+}
+
 # Runs one round. FALSE if the variables have settled instead.
 advance <- function(search, residual, turn, progress) {
   problem <- search$problem
   beta <- search$beta
   side <- sides(problem, beta)
-  slack <- slack_at(problem, beta, residual, offsets_at(problem, beta, residual, side == 0))
-  violation <- violation_by_side(slack, side)
-  lead <- which.max(violation)
-  show_progress(progress, "working set", violation[lead])
-  free <- which(side == 0)
-  waiting <- which(slack * side > 0)
-  worst <- violation[lead] / residual_unit(problem, beta, residual)
-  if (has_settled(search, worst, length(waiting), length(free))) {
+  free <- which(side == 0L)
+  slack <- slack_at(problem, beta, residual, offsets_at(problem, beta, residual, free))
+  # Positive where a variable would leave its bound.
+  push <- slack * side
+  waiting <- which(push > 0)
+  violators <- c(free, waiting)
+  lead <- violators[which.max(abs(slack[violators]))]
+  worst <- max(0, abs(slack[lead]))
+  show_progress(progress, "working set", worst)
+  unit <- residual_unit(problem, beta, residual)
+  if (has_settled(search, worst / unit, length(waiting), length(free))) {
     return(FALSE)
   }
   # Blocks over half the largest factor cost more to factorise than the rounds that they save.
   capacity <- min(search$factor_rows, MAX_FACTOR_ROWS / 2)
-  entering <- choose_entering(search, slack, side, waiting, capacity / 3, turn)
-  free <- free[smallest(-violation[free], capacity - length(entering))]
+  count <- entering_count(search, length(free), capacity / 3)
+  search$memory <- if (search$rounds < 2) slack else slack + MEMORY * (search$memory - slack)
+  search$rounds <- search$rounds + 1
+  entering <- waiting
+  if (length(waiting) > count / 2) entering <- draw_entering(search$memory, push, side, count, turn)
+  free <- free[smallest(-abs(slack[free]), capacity - length(entering))]
   pair <- if (!length(free) || length(entering) < 2) worst_pair(problem, beta, slack, lead)
   members <- unique(c(free, entering, lead, pair))
-  solve_members(search, members, slack[members], mean(violation[c(entering, lead)]))
+  typical <- (sum(pmax.int(push[entering], 0)) + worst) / (length(entering) + 1)
+  solve_members(search, members, slack[members], typical)
   TRUE
 }
 
@@ -74,38 +97,42 @@ has_settled <- function(search, worst, waiting, free) {
     search$short_steps > MAX_SHORT_STEPS || (waiting <= BATCH / 2 && worst <= NEAR && factorable)
 }
 
-# The answer swings from round to round, so the violators of the moment all lie on one side. Those
-# of the slack averaged over recent rounds lie on both, and are far likelier to stay.
-choose_entering <- function(search, slack, side, waiting, most, turn) {
-  search$memory <- if (search$rounds < 2) slack else slack + MEMORY * (search$memory - slack)
-  search$rounds <- search$rounds + 1
-  size <- max(sum(side == 0), (as.numeric(length(slack)) * search$moved)^0.4)
-  count <- floor(clip(ENTERING_SHARE * size, ENTERING, most))
-  if (length(waiting) <= count / 2) {
-    return(waiting)
-  }
-  weight <- pmax.int(search$memory * side, 0) + PRESENT_SHARE * pmax.int(slack * side, 0)
-  waiting <- which(weight > 0)
-  rising <- side[waiting] > 0
-  up <- sum(weight[waiting[rising]]) / sum(weight)
-  draw(waiting, weight[waiting] * (c(up, 1 - up)[1 + rising] + 1 / MAX_BOOST), count, turn)
+entering_count <- function(search, free, most) {
+  size <- max(free, (as.numeric(length(search$beta)) * search$moved)^0.4)
+  floor(min(max(ENTERING_SHARE * size, ENTERING), most))
 }
 
-# Solves one block. Its proximal weight is a `typical` violation per typical step.
+# The answer swings from round to round, so the violators of the moment all lie on one side. Those
+# of the slack averaged over recent rounds (`memory`) lie on both, and are far likelier to stay.
+draw_entering <- function(memory, push, side, count, turn) {
+  past <- memory * side
+  waiting <- which(past > 0 | push > 0)
+  weight <- pmax.int(past[waiting], 0) + PRESENT_SHARE * pmax.int(push[waiting], 0)
+  rising <- side[waiting] > 0
+  up <- sum(weight[rising]) / sum(weight)
+  draw(waiting, weight * (c(up, 1 - up)[1L + rising] + 1 / MAX_BOOST), count, turn)
+}
+
+# A `typical` violation per typical step. Short steps must not suggest more curvature than the
+# kernel's values or the box do.
+proximal_weight <- function(block, typical, stride = Inf) {
+  width <- average(block$hi - block$lo)
+  min(typical / min(stride, width), MAX_PROXIMAL * max(average(block$diagonal), typical / width))
+}
+
 solve_members <- function(search, members, slack, typical) {
   block <- restrict(search$problem, members, search$beta)
   beta <- search$beta[members]
-  width <- mean(block$hi - block$lo)
-  # Short steps must not suggest more curvature than the kernel's values or the box do.
-  most <- MAX_PROXIMAL * max(mean(block$diagonal), typical / width)
-  proximal <- min(typical / min(search$stride, width), most)
-  values <- cached_gram(search$cache, block$point)
-  solved <- solve_block(block, values, beta, slack, proximal, search$mostly_free)
-  search$mostly_free <- mean(is_free(block, solved$beta)) > 1 / 2
+  proximal <- proximal_weight(block, typical, search$stride)
+  hessian <- cached_gram(search$cache, search$problem, members, RIDGE_SHARE * proximal)
+  shortcuts <- if (search$mostly_free) search$shortcuts
+  solved <- solve_block(block, hessian, beta, slack, proximal, shortcuts)
+  search$shortcuts <- search$shortcuts[!search$shortcuts %in% solved$failed]
+  search$mostly_free <- average(is_free(block, solved$beta)) > 1 / 2
   # A typical step: weighted by size, but not left to a few near-copies that swap their weight.
   steps <- abs(solved$beta - beta)[solved$beta != beta]
   search$moved <- length(steps)
-  if (length(steps)) search$stride <- min(sum(steps^2) / sum(steps), 3 * mean(steps))
+  if (length(steps)) search$stride <- min(sum(steps^2) / sum(steps), 3 * average(steps))
   search$short_steps <- search$short_steps + !solved$full
   search$beta[members] <- solved$beta
 }
