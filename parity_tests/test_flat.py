@@ -140,7 +140,7 @@ def test_an_answer_off_its_sum_is_refused_in_python(monkeypatch):
 
     monkeypatch.setattr(machines, "solve", off_by_five)
     with pytest.raises(ConvergenceError, match="breaks its bounds or sums by 5.0e"):
-        SVC().fit(WAVE_X, WAVE_Y)
+        SVC(solver="qp").fit(WAVE_X, WAVE_Y)
 
 
 def test_an_answer_off_its_sum_is_refused_in_r():

@@ -31,16 +31,14 @@ def _dictionary_order(X: Matrix) -> tuple[Array, Array]:
     order, differs, tied = np.arange(count), np.ones(count, dtype=bool), np.ones(count, dtype=bool)
     if not sparse.issparse(X):  # The first column settles most of the order.
         order = np.argsort(X[:, 0])
-        same = np.diff(X[order, 0]) == 0
-        tied = np.concatenate([[False], same]) | np.concatenate([same, [False]])
+        same = np.diff(X[order, 0], prepend=np.nan, append=np.nan) == 0
+        tied = same[:-1] | same[1:]
     if len(rows := np.sort(order[tied])):
         keys = _row_keys(take_rows(X, rows))
         ranked = np.argsort(keys, kind="stable")
         keys = keys[ranked, None] if sparse.issparse(X) else keys[ranked, None].view(np.int64)
-        order[tied], differs[tied.nonzero()[0][1:]] = (
-            rows[ranked],
-            (keys[1:] != keys[:-1]).any(axis=1),
-        )
+        order[tied] = rows[ranked]
+        differs[tied.nonzero()[0][1:]] = (keys[1:] != keys[:-1]).any(axis=1)
     return order, differs
 
 

@@ -204,7 +204,7 @@ merge_vectors <- function(vectors, of_b) {
 # A row with gamma |u - centre|^2 = h, against an input at gamma |x - u|^2 = t^2, sums terms of size
 # (2 sqrt(h) + t)^2 in its exponent. That times exp(-t^2) is at most 4 h + 1.
 radial_rounding <- function(kernel, rows, scaling = NULL) {
-  centred <- if (is_sparse(rows)) rows else rows - by_column(colMeans(rows), nrow(rows))
+  centred <- if (is_sparse(rows)) rows else rows - by_column(centre_of(rows), nrow(rows))
   error <- dot_rounding(rows) * (1 + 4 * pmin(kernel$gamma * squared_norms(centred), FAR_EXPONENT))
   if (is.null(scaling)) error else error + EPS * sqrt(kernel$gamma) * row_lengths(rows)
 }

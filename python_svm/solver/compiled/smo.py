@@ -8,10 +8,8 @@ from ..base import Array
 from .compiling import compiled, inlined
 from .lanes import BYTES, aligned, best_lane, beyond, filled, lanes_of, larger, load_half, store
 
-# Curvature below this share of the largest diagonal entry is rounding.
+# Curvature below this share of a diagonal entry is rounding.
 FLAT = 1e-7
-# Each step goes this many times as far as the pair's own optimum (successive over-relaxation).
-RELAXATION = 1.5
 # A block that needs more steps than this is ill-conditioned, and better left to Newton steps.
 STEPS_PER_VARIABLE = 100
 
@@ -57,13 +55,13 @@ def solve_block(
     for k in range(min(size + lanes, width)):
         for row in range(3, 7):
             work[row, k] = np.inf
-    flat, groups = 1e-30, 1
+    groups = 1
     for k in range(size):
         diagonal[k], residual[k] = gram[k, k], slack[k]
         store(gram, k * gram.shape[1] + size, filled(load_half(scores, 0), 0))
         work[3 + group[k], k] = 0 if beta[k] < hi[k] else np.inf
         work[5 + group[k], k] = 0 if beta[k] > lo[k] else np.inf
-        flat, groups = max(flat, FLAT * diagonal[k]), max(groups, group[k] + 1)
+        groups = max(groups, group[k] + 1)
     i = j = idle = g = steps = 0
     step, stride = 0.0, gram.shape[1]
     while True:
@@ -80,7 +78,7 @@ def solve_block(
             best = larger(score, best)
         top, i = _best(scores, best)
         # Its partner gains most, among those that can fall.
-        best, own = filled(best, 0), diagonal[i]
+        best, own, flat = filled(best, 0), diagonal[i], FLAT * diagonal[i] + 1e-30
         for k in range(0, size, lanes):
             gap = beyond(
                 top - load_half(residual, k) - load_half(work, (5 + g) * width + k), tolerance
@@ -98,7 +96,7 @@ def solve_block(
             continue
         bend = max(own + diagonal[j] - 2 * gram[i, j], flat)
         rise, fall = hi[i] - beta[i], beta[j] - lo[j]
-        step = min(RELAXATION * (top - residual[j]) / bend, rise, fall)
+        step = min((top - residual[j]) / bend, rise, fall)
         beta[i] = hi[i] if step == rise else beta[i] + step
         beta[j] = lo[j] if step == fall else beta[j] - step
         work[3 + g, i], work[5 + g, i] = 0 if beta[i] < hi[i] else np.inf, 0

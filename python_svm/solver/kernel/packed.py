@@ -1,6 +1,7 @@
 """Passes through the compiled tile, for the kernels that are functions of x . z."""
 
 import threading
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -85,21 +86,14 @@ class Packed:
         out = np.zeros((len(rows), weights.shape[1]))
         weights = np.ascontiguousarray(weights, self.table.own.dtype)
 
-        def band(span: tuple[int, int]) -> None:
+        def band(some: slice, span: tuple[int, int]) -> None:
             own = slice(*span)
-            for first in range(0, len(columns), COLUMNS):
-                some = slice(first, first + COLUMNS)
-                tile.add_products(
-                    out[own],
-                    self.table,
-                    rows[own],
-                    other.table,
-                    columns[some],
-                    weights[some],
-                    self.panel,
-                )
+            sources = other.table, columns[some], weights[some]
+            tile.add_products(out[own], self.table, rows[own], *sources, self.panel)
 
-        for_each(band, other._spans(len(rows), len(columns)))
+        for first in range(0, len(columns), COLUMNS):
+            spans = other._spans(len(rows), min(len(columns) - first, COLUMNS))
+            for_each(partial(band, slice(first, first + COLUMNS)), spans)
         return out
 
 

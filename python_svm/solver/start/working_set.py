@@ -26,8 +26,8 @@ def working_set_start(
     problem: Problem, beta: Array, cache_size: float, progress: Progress
 ) -> tuple[Array, Array]:
     """A point near the optimum, and its approximate residual."""
-    heaviest = ((problem.hi - problem.lo) * problem.diagonal).mean()
-    if heaviest <= SINGLE_LIMIT * (problem.target_size or heaviest):
+    reach = (problem.hi - problem.lo) * problem.diagonal
+    if reach.max() <= SINGLE_LIMIT * (problem.target_size or reach.mean()):
         problem = replace(problem, points=problem.points.single())
     rows, *passes = own_passes(problem.points)
     search = _search(problem, beta.copy(), rows[problem.point], factor_rows(cache_size))

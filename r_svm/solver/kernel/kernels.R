@@ -29,7 +29,7 @@ kernel_points <- function(kernel, x) {
   switch(kernel$name,
     precomputed = stored_points(x),
     linear = linear_points(x),
-    rbf = build_radial(kernel$gamma, x, if (!is_sparse(x)) colMeans(x)),
+    rbf = build_radial(kernel$gamma, x, if (!is_sparse(x)) centre_of(x)),
     dot_points(kernel, x)
   )
 }
@@ -58,6 +58,13 @@ inner <- function(left, right) {
 # x' weights, as a plain matrix.
 weighted_rows <- function(x, weights) {
   if (is_sparse(x)) as.matrix(Matrix::crossprod(x, weights)) else crossprod(x, weights)
+}
+
+# Each column's median in an even sample.
+centre_of <- function(x) {
+  sample <- x[(seq_len(nrow(x)) - 1) %% (nrow(x) %/% 64 + 1) == 0, , drop = FALSE]
+  middle <- nrow(sample) * (seq_len(ncol(x)) - 1) + nrow(sample) %/% 2 + 1
+  sample[order(col(sample), sample, method = "radix")[middle]]
 }
 
 # exp(-gamma |x - z|^2), as exp(a . b) with a = (u, -h, 1) and b = (v, 1, -g). u and v are the
