@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from parity_tests.cases import assert_fixed_parity
-from python_svm.solver.certificate import Evaluator
+from python_svm.solver.evaluator import Evaluator
 from python_svm.solver.finish.newton import NewtonSteps
 from tests.python.datasets import MODELS
 from tests.python.optimality import assert_model_optimal, kernel_matrix

@@ -26,15 +26,11 @@ SHARED_TERMS = 128
 class Fit(NamedTuple):
     expansion: Expansion
     certificate: Bunch
-    # A start for each machine of a nearby problem.
-    guesses: dict[int, Array]
     # The solver's steps in each machine.
     steps: Array
 
 
-def fit_machines(
-    params: dict[str, Any], space: Space, guesses: dict[int, Array] | None = None
-) -> Fit:
+def fit_machines(params: dict[str, Any], space: Space) -> Fit:
     training, points, cache_size = space.training, space.points, params["cache_size"]
     parts = machine_parts(params, training)
     count, largest = sum(len(part.number) for part in parts), parts[0].rows.shape[1]
@@ -51,11 +47,9 @@ def fit_machines(
         settings = Settings("working_set" if many else params["solver"], cache_size, progress)
         is_convex = "working sets only" not in space.convexity
         fitter = Fitter(training.sample.kind, params, points, training.cost, settings, is_convex)
-        tasks = [(part, guesses or {}) for part in parts]
         n_jobs = params.get("n_jobs")
-        results = run_all(
-            fitter, tasks, n_jobs, threads and n_jobs is None and not params["verbose"]
-        )
+        threads &= n_jobs is None and not params["verbose"]
+        results = run_all(fitter, [(part,) for part in parts], n_jobs, threads)
     fit = _gather([solved for result in results for solved in result], count, space)
     if (violation := fit.certificate.kkt_violation) > (params["tol"] or np.inf):
         raise ConvergenceError(
@@ -69,16 +63,12 @@ def _gather(results: list[Solved], count: int, space: Space) -> Fit:
     training = space.training
     share = np.zeros((max(part.slot.max() for part, _, _ in results) + 1, len(training.cost)))
     at_bound, bias = np.zeros(share.shape, dtype=bool), np.empty(count)
-    steps, guesses = np.empty(count, dtype=int), {}
+    steps = np.empty(count, dtype=int)
     for part, machine, taken in results:
         check_promise(machine.certificate)
-        share[part.slot, part.rows], at_bound[part.slot, part.rows] = (
-            machine.share,
-            machine.at_bound,
-        )
+        cells = part.slot, part.rows
+        share[cells], at_bound[cells] = machine.share, machine.at_bound
         bias[part.number], steps[part.number] = machine.bias, taken
-        if not part.number.ndim:
-            guesses[int(part.number)] = machine.guess
     certificate = combine_certificates([solved.machine.certificate for solved in results])
     w = None
     if training.kernel.name == "linear":
@@ -103,7 +93,7 @@ def _gather(results: list[Solved], count: int, space: Space) -> Fit:
         0.0 if sample.kind.target == "values" else zero_band(certificate.rounding_floor),
         at_bound[:, merged],
     )
-    return Fit(expansion, certificate, guesses, steps)
+    return Fit(expansion, certificate, steps)
 
 
 def _widen_errors(certificate: Bunch, share: Array, space: Space) -> None:
@@ -140,8 +130,8 @@ def _uncentre(
                 continue
             w[number] = (support - space.centre).T @ coef
             bias[number] -= w[number] @ space.centre
-            own = LinearPoints(training.X[rows])
-            floor = max(floor, own.product_and_size(own.like(support), coef, abs(coef))[:, 1].max())
+            own, vectors = LinearPoints(training.X[rows]), LinearPoints(support)
+            floor = max(floor, own.product_and_size(vectors, coef, abs(coef))[:, 1].max())
             certificate.rounding_floor = float(EPS * floor)
     return w
 

@@ -107,9 +107,6 @@ class Machine:
     at_bound: Array
     bias: float
     certificate: Certificate
-    # A start for a nearby problem: the solver's variables, but infinite if at their bound, as most
-    # of those are still there at the next C.
-    guess: Array
 
 
 def read_machine(found: Optimum, params: dict[str, Any], shift: float) -> Machine:
@@ -126,5 +123,4 @@ def read_machine(found: Optimum, params: dict[str, Any], shift: float) -> Machin
         share[(np.abs(share) < up - down) & tiny] = 0
     margin = problem.margin(offsets)
     bias = offsets.sum(-1) / problem.groups / margin + shift
-    guess = np.where(full, np.copysign(np.inf, beta), beta)
-    return Machine(share / margin[..., None], np.abs(share) == cost, bias, certificate, guess)
+    return Machine(share / margin[..., None], np.abs(share) == cost, bias, certificate)

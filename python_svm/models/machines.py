@@ -1,6 +1,7 @@
 """A model's machines: the rows of each, and its solution."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NamedTuple
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..solver.base import Array, ConvergenceError, Settings
+from ..solver.finish.optimum import Optimum
 from ..solver.kernel.points import LARGE_CELLS, Points
 from ..solver.problem import Problem
 from ..solver.progress import Progress
-from ..solver.small import by_smo, on_face
+from ..solver.small import by_smo, on_face, small_grams, smo_is_loaded
 from ..solver.solve import AUTO_QP_VARIABLES, is_small, solve
 from ..solver.threads import check_interrupt
 from .formulations import Machine, ModelType, read_machine
@@ -22,6 +24,8 @@ AUTO_QP_MACHINES = 60
 # SMO's tolerances for a small problem. The first nearly always shows which variables are free.
 TOLERANCES = (1e-5, 1e-10)
 _cvxopt_solves = count()
+# Which problems of a stack, their optimum, and the steps that each took.
+_Found = tuple[Array | int, Optimum, int]
 
 
 class Part(NamedTuple):
@@ -102,69 +106,59 @@ class Fitter:
     # Whether the kernel matrix is known to be positive semidefinite as a whole.
     is_convex: bool
 
-    def __call__(self, part: Part, guesses: dict[int, Array]) -> list[Solved]:
+    def __call__(self, part: Part) -> list[Solved]:
         # The coefficients sum to 0, so a shift of the targets only moves the bias.
         shift = float(np.median(part.y)) if self.kind.target == "values" else 0.0
         points = self.points.take(part.rows.ravel())
         stack = self.kind.formulate(points, part.y - shift, self.cost[part.rows], self.params)
-        if self.is_convex and is_small(stack, self.settings) and np.isfinite(stack.hi).all():
-            return self._small(part, stack, shift)
-        solved = []
-        for m, number in enumerate(part.number.tolist()):
-            steps = self._steps()
-            found = solve(
-                stack.select(m), replace(self.settings, progress=steps), guesses.get(number)
-            )
-            solved.append(
-                Solved(part.select(m), read_machine(found, self.params, shift), len(steps.shown))
-            )
-        return solved
+        small = self.is_convex and is_small(stack, self.settings) and np.isfinite(stack.hi).all()
+        return [
+            Solved(part.select(which), read_machine(found, self.params, shift), steps)
+            for which, found, steps in (self._small if small else self._each)(stack)
+        ]
 
-    def _steps(self, *shown: tuple[str, float]) -> _Steps:
+    def _each(self, stack: Problem) -> Iterator[_Found]:
+        for m in range(len(stack.p)):
+            steps = self._steps([])
+            found = solve(stack.select(m), replace(self.settings, progress=steps))
+            yield m, found, len(steps.shown)
+
+    def _small(self, stack: Problem) -> Iterator[_Found]:
+        """The steps that count are those behind the answer, so they too ignore the start."""
+        K, left, beta = small_grams(stack), np.arange(len(stack.p)), None
+        for tolerance in TOLERANCES if self._uses_smo() else ():
+            beta = by_smo(stack, K, beta, tolerance)
+            regular, found = on_face(stack, K, beta)
+            if regular.any():
+                yield self._direct(left[regular], found)
+            if regular.all():
+                return
+            stack, K, left, beta = (
+                stack.select(~regular),
+                K[~regular],
+                left[~regular],
+                beta[~regular],
+            )
+        for one in np.arange(len(left))[:, None]:
+            trial = _Steps(self.settings.progress, -1, False)
+            general = solve(stack.select(one.item()), replace(self.settings, progress=trial))
+            regular, found = on_face(stack.select(one), K[one], general.state.beta[None])
+            if regular.all():
+                yield self._direct(left[one], found)
+            else:
+                yield left[one].item(), general, len(self._steps(trial.shown).shown)
+
+    def _direct(self, which: Array, found: Optimum) -> _Found:
+        shown = [("start", 1.0), ("linear system", found.state.violation.max())]
+        return which, found, len(self._steps(shown).shown)
+
+    def _steps(self, shown: list[tuple[str, float]]) -> _Steps:
         steps = _Steps(self.settings.progress, self.params["max_iter"], self.params["verbose"])
         for stage, violation in shown:
             steps.show(stage, violation)
         return steps
 
-    def _small(self, part: Part, stack: Problem, shift: float) -> list[Solved]:
-        K, solved, beta = stack.points.grams(stack.point[:, : part.rows.shape[1]]), [], None
-        K = K if len(stack) == K.shape[1] else np.tile(K, (1, 2, 2))
-
-        def direct(part: Part, found: Any) -> Solved:
-            violation = found.state.violation.max()
-            steps = self._steps(("start", 1.0), ("linear system", violation))
-            return Solved(part, read_machine(found, self.params, shift), len(steps.shown))
-
-        for tolerance in TOLERANCES if self._uses_smo() else ():
-            beta = by_smo(stack, K, beta, tolerance)
-            regular, found = on_face(stack, K, beta)
-            if regular.all():
-                return [*solved, direct(part, found)]
-            solved += [direct(part.select(regular), found)] if regular.any() else []
-            part, stack, K, beta = (
-                part.select(~regular),
-                stack.select(~regular),
-                K[~regular],
-                beta[~regular],
-            )
-        for m in range(len(K)):
-            record = _Steps(self.settings.progress, -1, False)
-            general = solve(stack.select(m), replace(self.settings, progress=record))
-            one = np.array([m])
-            regular, found = on_face(stack.select(one), K[one], general.state.beta[None])
-            if regular.all():
-                solved.append(direct(part.select(one), found))
-            else:
-                machine = read_machine(general, self.params, shift)
-                solved.append(
-                    Solved(part.select(m), machine, len(self._steps(*record.shown).shown))
-                )
-        return solved
-
     def _uses_smo(self) -> bool:
         if self.settings.solver != "auto":
             return self.settings.solver == "working_set"
-        return (
-            "python_svm.solver.compiled.smo" in sys.modules
-            or next(_cvxopt_solves) >= AUTO_QP_MACHINES
-        )
+        return smo_is_loaded() or next(_cvxopt_solves) >= AUTO_QP_MACHINES

@@ -1,9 +1,10 @@
-"""Held-out scores along a path of C, nu or epsilon, each fit starting from the one before."""
+"""Held-out scores along a path of C, nu or epsilon, which share one prepared fold."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -58,12 +59,13 @@ def path_tallies(
     with _failing_at(steps[order[0]][1]):
         space, X = _prepare(steps[0][0], sample, split, store)
     count = 0 if sample.classes is None else len(sample.classes)
-    tally, tallies, last = METRICS[sample.kind.target][metric], {}, None
-    for k in order:
+    tally, tallies, fit = METRICS[sample.kind.target][metric], {}, None
+    for before, k in pairwise([order[0], *order]):
         params, name = steps[k]
-        with _failing_at(name):
-            last = params, _next_fit(params, space, last)
-            values = last[1].expansion.evaluate(X, np.asarray, compiled=True)
+        if fit is None or not _still_optimal(fit, steps[before][0], params):
+            with _failing_at(name):
+                fit = fit_machines(params, space)
+                values = fit.expansion.evaluate(X, np.asarray, compiled=True)
         predicted = values[:, 0]
         if count:
             predicted = class_scores(values, count, tie_order(params, count)).argmax(axis=1)
@@ -106,12 +108,7 @@ def _prepare(
     return Space(training, shared), matrix[position[held_out]]
 
 
-def _next_fit(params: dict[str, Any], space: Space, last: tuple[dict[str, Any], Fit] | None) -> Fit:
-    if last is None:
-        return fit_machines(params, space)
-    before, fit = last
+def _still_optimal(fit: Fit, before: dict[str, Any], params: dict[str, Any]) -> bool:
+    """An optimum that no bound holds back stays the optimum as C grows."""
     only_cost = "nu" not in params and before.get("epsilon") == params.get("epsilon")
-    # An optimum that no bound holds back stays the optimum as C grows.
-    if only_cost and not fit.expansion.at_bound.any():
-        return fit
-    return fit_machines(params, space, fit.guesses)
+    return only_cost and not fit.expansion.at_bound.any()

@@ -11,6 +11,8 @@ from .progress import Progress
 Array = NDArray[Any]
 # A dense array or a SciPy CSR array.
 Matrix = Any
+# A number, or an array of them: one for each problem of a stack.
+Stacked = Any
 
 EPS = float(np.finfo(float).eps)
 GOLDEN = (5**0.5 - 1) / 2
@@ -35,7 +37,7 @@ class Settings:
     progress: Progress
 
 
-def first_nonzero(value: Any, *others: Any) -> Any:
+def first_nonzero(value: Stacked, *others: Stacked) -> Stacked:
     """`value or other or ...`, for each problem of a stack."""
     for other in others:
         value = np.where(value, value, other) if np.ndim(value) else value or other

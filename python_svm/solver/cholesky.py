@@ -8,6 +8,7 @@ import ctypes
 from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.linalg import cython_blas, cython_lapack, eigvalsh
@@ -53,7 +54,7 @@ def _call(name: str, *arguments: bytes | int | float | Array) -> None:
             if value.ndim == 1:
                 continue
             value = max(value.strides[0] // 8, value.shape[1], 1)
-        number = ctypes.c_int if isinstance(value, int) else ctypes.c_double
+        number: Any = ctypes.c_int if isinstance(value, int) else ctypes.c_double
         passed.append(value if isinstance(value, bytes) else ctypes.byref(number(value)))
     _routine(name)(*passed)
 
@@ -88,19 +89,8 @@ def _eliminate(matrix: Array, first: int, end: int) -> None:
         low, high = span
         rows, count = panel[low:high], high - low
         _call("dsyrk", b"U", b"T", count, width, -1.0, rows, 1.0, matrix[low:, low:])
-        _call(
-            "dgemm",
-            b"T",
-            b"N",
-            low - end,
-            count,
-            width,
-            -1.0,
-            panel[end:],
-            rows,
-            1.0,
-            matrix[low:, end:],
-        )
+        factors = panel[end:], rows
+        _call("dgemm", b"T", b"N", low - end, count, width, -1.0, *factors, 1.0, matrix[low:, end:])
 
     for_each(divide, spans)
     for_each(subtract, spans)

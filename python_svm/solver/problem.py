@@ -14,11 +14,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .base import ROUNDING, Array, first_nonzero, scatter
+from .base import ROUNDING, Array, Stacked, first_nonzero, scatter
 from .kernel.points import Points
 
 
-def sums_scale(diagonal: Array) -> Array:
+def sums_scale(diagonal: Array) -> Stacked:
     """A typical kernel value, to weigh the sum constraints by."""
     ordered = np.sort(diagonal)
     return first_nonzero(ordered[..., diagonal.shape[-1] // 2], ordered[..., -1], 1.0)
@@ -57,20 +57,20 @@ class Problem:
         return self.points.diagonal()[self.point]
 
     @cached_property
-    def least_scale(self) -> Array:
+    def least_scale(self) -> Stacked:
         """What rounding is judged against when beta is all but 0: a step across the margin."""
         step = self.target_size / first_nonzero(self.diagonal.max(-1), 1.0)
         return np.minimum(step, (self.hi - self.lo).max(-1))
 
     @cached_property
-    def target_size(self) -> Array:
+    def target_size(self) -> Stacked:
         return np.abs(self.p).sum(-1) / len(self)
 
-    def sum_rounding(self, beta: Array) -> Array:
+    def sum_rounding(self, beta: Array) -> Stacked:
         """How far rounding alone may leave a sum from its total."""
         return ROUNDING * np.maximum(np.abs(beta).sum(-1), self.least_scale)
 
-    def infeasibility(self, beta: Array) -> Array:
+    def infeasibility(self, beta: Array) -> Stacked:
         """The most by which beta breaks a bound or a sum."""
         unbalanced = np.abs(self.sums(beta) - self.totals)
         return np.concatenate([beta - self.hi, self.lo - beta, unbalanced], -1).max(-1)
@@ -110,7 +110,7 @@ class Problem:
             kept[:count][both & later] = kept[count:][both & ~later] = False
         return kept
 
-    def margin(self, offsets: Array) -> Array:
+    def margin(self, offsets: Array) -> Stacked:
         """What is 1 in the model's f: half the gap between the offsets, for nu-SVC."""
         return (offsets[..., 0] - offsets[..., 1]) / 2 if self.in_margins else np.float64(1)
 
@@ -264,7 +264,7 @@ class Problem:
         beta = np.where(self.hi - beta < reach, self.hi, beta)
         return self.balance(np.where(self.lo - beta > reach, self.lo, beta), residual)
 
-    def unit(self, beta: Array, residual: Array) -> Array:
+    def unit(self, beta: Array, residual: Array) -> Stacked:
         """The size of a residual that matters: of the targets, or else of the margin."""
         if self.has_targets:
             return self.target_size

@@ -5,6 +5,8 @@ so the answer does not depend on the start, even in its last digit. Whatever is 
 only optimum is left to the general finish.
 """
 
+import sys
+
 import numpy as np
 
 from .base import EPS, Array, probe
@@ -13,6 +15,17 @@ from .finish.flat import first_ridge
 from .finish.optimum import CLEAR_RIDGES, ESTIMATE_SAFETY, Optimum, on_margin
 from .finish.refine import SNAP_REACHES
 from .problem import Problem, sums_scale
+
+
+def small_grams(stack: Problem) -> Array:
+    """Each problem's kernel matrix, by variable."""
+    rows = len(stack.points) // len(stack.p)
+    K = stack.points.grams(stack.point[:, :rows])
+    return K if len(stack) == rows else np.tile(K, (1, 2, 2))
+
+
+def smo_is_loaded() -> bool:
+    return f"{__package__}.compiled.smo" in sys.modules
 
 
 def by_smo(stack: Problem, K: Array, beta: Array | None, tolerance: float) -> Array:
@@ -73,10 +86,8 @@ def _solve(
     np.einsum("mii->mi", system)[:] += np.where(used, 0, scale / EPS**4)
     # The second column follows inverse iteration, while the first is solved and then refined.
     sides, root = np.zeros((*used.shape, 2)), live / np.sqrt(stack.weight[some, order])
-    sides[:, :size, 0], sides[:, size:, 0] = (
-        wanted[some, order],
-        scale * wanted[some[:, 0], -groups:],
-    )
+    sides[:, :size, 0] = wanted[some, order]
+    sides[:, size:, 0] = scale * wanted[some[:, 0], -groups:]
     solution, vector = np.zeros(used.shape), live * probe(size)
     target = sides[..., 0].copy()
     for _ in range(2):

@@ -35,7 +35,7 @@ def is_small(problem: Problem, settings: Settings) -> bool:
     )
 
 
-def _start(problem: Problem, settings: Settings, guess: Array | None) -> tuple[Array, Array]:
+def _start(problem: Problem, settings: Settings) -> tuple[Array, Array]:
     size, features = len(problem), problem.points.features
     narrow = features is not None and features.shape[1] <= min(INTERIOR_FEATURES, size)
     # cvxopt and Numba are imported on first use: each would double the package's import time.
@@ -49,13 +49,12 @@ def _start(problem: Problem, settings: Settings, guess: Array | None) -> tuple[A
     else:
         from .start.working_set import working_set_start
 
-        beta = problem.first_point() if guess is None else problem.balance(guess, problem.p)
-        return working_set_start(problem, beta, settings.cache_size, settings.progress)
+        return working_set_start(problem, settings.cache_size, settings.progress)
     return beta, problem.residual(beta)
 
 
-def solve(problem: Problem, settings: Settings, guess: Array | None = None) -> Optimum:
-    """The canonical optimum. `guess` is a point to start the working sets from."""
+def solve(problem: Problem, settings: Settings) -> Optimum:
+    """The canonical optimum."""
     hard = bool(np.isinf(problem.hi - problem.lo).any())
     boxed = problem
     if hard:
@@ -64,11 +63,11 @@ def solve(problem: Problem, settings: Settings, guess: Array | None = None) -> O
     heaviest = ((boxed.hi - boxed.lo) * problem.diagonal).mean()
     hardness = heaviest / np.abs(problem.p).mean() if problem.has_targets else 0.0
     if not hard and hardness <= FIRST_HARDNESS:
-        return finish(problem, *_start(problem, settings, guess), settings)
+        return finish(problem, *_start(problem, settings), settings)
 
     cost = FIRST_HARDNESS / (GROWTH if hard else 1) / (hardness or 1.0)
     stage = boxed.scaled(cost)
-    found = finish(stage, *_start(stage, settings, None), settings)
+    found = finish(stage, *_start(stage, settings), settings)
     while hard or cost < 1:
         state = found.state
         capped = ~stage.free(state.beta) & (state.beta != 0)

@@ -24,9 +24,10 @@ from ..models.multiclass import pair_order
 from ..models.scaling import Scaling
 from ..selection.calibration import CalibratedSVC
 from ..solver.base import EPS, Array, Matrix
-from ..solver.kernel.functions import FAR_EXPONENT, centre_of
+from ..solver.kernel.functions import centre_of
 from ..solver.kernel.kernels import Kernel
 from ..solver.kernel.points import Points
+from ..solver.kernel.radial import FAR_EXPONENT
 from ..solver.kernel.rows import squared_norms, take_rows
 from ..solver.threads import own_threads
 

@@ -12,7 +12,8 @@ from ..models.fitting import combine_certificates
 from ..models.machines import machine_parts
 from ..models.training import Training, check_sample, kernel_space, merge_sample
 from ..solver.base import Array
-from ..solver.certificate import PROMISED_FLOORS, Certificate, Evaluator, assess, certify
+from ..solver.certificate import PROMISED_FLOORS, Certificate, assess, certify
+from ..solver.evaluator import Evaluator
 from ..solver.problem import Problem
 from ..solver.threads import own_threads
 

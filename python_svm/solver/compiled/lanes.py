@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from ..base import Array
 
 # Eight AVX2 registers: enough separate sums to keep both multipliers busy.
 BYTES = 256
 _INDEX = ir.IntType(32)
+# Numba's own annotation takes no account of the first argument, which it supplies.
+intrinsic: Callable[[Callable], Callable] = extending.intrinsic
 
 
 def aligned(count: int, dtype: Any, make: Callable[..., Array] = np.zeros) -> Array:
@@ -50,7 +52,7 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, kind: Lanes) -> 
 
 
 def _define(function: Callable, build: Callable[..., Any]) -> Callable:
-    """Make a function of two arguments, one of them lanes, stand for the instructions of `build`."""
+    """Make a function of lanes and one other argument stand for the instructions of `build`."""
 
     def result(left: Any, right: Any) -> Lanes | None:
         return next((kind for kind in (left, right) if isinstance(kind, Lanes)), None)
@@ -154,6 +156,5 @@ def best_lane(typing: Any, lanes: Any) -> Any:
 @intrinsic
 def lanes_of(typing: Any, array: Any) -> Any:
     """How many of an array's values fill the lanes, as a constant."""
-    return types.intp(array), lambda context, *_: context.get_constant(
-        types.intp, Lanes(array.dtype).count
-    )
+    count = Lanes(array.dtype).count
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)

@@ -30,8 +30,8 @@ MAX_BLOCK_WORK = 2 * 10**9
 
 # What comes next. `resume` returns at DONE and PAUSE, and at a pass that is left to its caller.
 DONE, PAUSE, GRAM, PRODUCT, CHOOSE, SOLVE, RESTORE = range(7)
-_counts = "next rounds shown active size kept moved first batches stopping".split()
-Counts = np.dtype([*((name, np.intp) for name in _counts), ("worst", float)])
+_COUNTS = "next rounds shown active size kept moved first batches stopping"
+Counts = np.dtype([*((name, np.intp) for name in _COUNTS.split()), ("worst", float)])
 
 
 class Search(NamedTuple):
@@ -116,7 +116,7 @@ def _choose(s: Search, gram: Array, tolerance: float) -> int:
     # The answer swings from round to round, so the violators of the moment all lie on one side.
     # Those of the slack averaged over recent rounds lie on both, and tend to stay.
     memory = MEMORY if c.rounds >= 2 else 0.0
-    worst = drift = present = rising = falling = 0.0
+    worst = drift = rising = falling = 0.0
     violators = 0
     for k in range(np.uintp(c.active)):
         v = np.uintp(s.outer[k])
@@ -250,9 +250,8 @@ def _solve(s: Search, gram: Array, tolerance: float) -> None:
         slack[k] = s.state[v, 0] - s.offsets[group[k]]
     patience = STEPS_PER_VARIABLE * c.size
     budget = min(patience, MAX_BLOCK_WORK // c.size)
-    c.stopping |= (
-        solve_block(gram, slack, beta, lo, hi, group, tolerance, budget, s.work) == patience
-    )
+    steps = solve_block(gram, slack, beta, lo, hi, group, tolerance, budget, s.work)
+    c.stopping |= steps == patience
     c.moved = 0
     for k, v in enumerate(members):
         s.state[v, 0] = slack[k] + s.offsets[group[k]]

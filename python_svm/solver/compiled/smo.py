@@ -47,7 +47,7 @@ def solve_block(
 ) -> int:
     """Improve `beta` and `slack` in place until no pair is `tolerance` apart; count the steps.
 
-    Each row of `gram` must have room for one more set of lanes. What lies past the block is cleared.
+    Each row of `gram` must have room for one more set of lanes, which is cleared.
     """
     size, width, lanes = len(beta), work.shape[1], lanes_of(work) // 2
     residual, diagonal, scores = work[0], work[1], work[2]

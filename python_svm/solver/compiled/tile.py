@@ -122,9 +122,9 @@ def _lay(panel: Array, table: Table, rows: Array, factor: float) -> None:
 @inlined
 def _kernel(panel: Array, table: Table, row: int) -> Any:
     """One row's kernel values against the panel."""
-    lanes, row = lanes_of(panel), np.uintp(row)
-    base = load(panel, table.width * lanes) + table.own[row]
-    for k in range(table.starts[row], table.starts[row + np.uintp(1)]):
+    lanes, at = lanes_of(panel), np.uintp(row)
+    base = load(panel, table.width * lanes) + table.own[at]
+    for k in range(table.starts[at], table.starts[at + np.uintp(1)]):
         base += table.values[k] * load(panel, table.columns[k] * lanes)
     if table.degree < 0:
         return exp2(base)
@@ -178,10 +178,9 @@ def add_products(
                         values = larger(values, 0 - values)
                     store(panel, scratch + lanes, sizes + weights[j, 1] * values)
             for part in range(parts):
+                sums = scratch + part * lanes
                 for lane in range(len(laid)):
-                    out[np.uintp(first + lane), part] += panel[
-                        np.uintp(scratch + part * lanes + lane)
-                    ]
+                    out[np.uintp(first + lane), part] += panel[np.uintp(sums + lane)]
         _lay(panel, left, laid, 0.0)
 
 

@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base import ENTERING, EPS, Array, Settings, draw, first_nonzero, scatter
+from ..base import ENTERING, EPS, Array, Settings, Stacked, draw, first_nonzero, scatter
 from ..budget import factor_rows
-from ..certificate import PROMISED_VIOLATION, Evaluation, Evaluator, assess, check_holds, promise
+from ..certificate import PROMISED_VIOLATION, Evaluation, assess, check_holds, promise
+from ..evaluator import Evaluator
 from ..kernel.low_rank import low_rank
 from ..problem import Problem, sums_scale
 from ..start.interior import interior_optimum
@@ -28,7 +29,7 @@ DAMPING = 0.05
 GROWTH = 30.0
 
 
-def first_ridge(problem: Problem, kernel_scale: float | None = None) -> Array:
+def first_ridge(problem: Problem, kernel_scale: float | None = None) -> Stacked:
     """It comes from the problem alone, so rounding cannot make the languages choose two."""
     cost = ((problem.hi - problem.lo) / problem.weight).max(-1)
     scale = sums_scale(problem.diagonal) if kernel_scale is None else kernel_scale

@@ -45,7 +45,7 @@ class NewtonSteps:
             return False
         end = beta[own] + _Path(self, slack[own] * moving[own]).direction
         outside = (end < self.problem.lo[own]) | (end > self.problem.hi[own])
-        return np.count_nonzero(outside) > max(2 * BATCH, len(own) // 4)
+        return int(outside.sum()) > max(2 * BATCH, len(own) // 4)
 
     def step(self, moving: Array, beta: Array, slack: Array) -> Array:
         """The change that minimises over `moving`, each variable stopping at a bound it meets."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base import Array, Settings
+from ..base import Array, Settings, Stacked
 from ..certificate import ZERO_NOISE, Evaluation, check_holds
 from ..problem import Problem
 from .canonical import canonical
@@ -25,7 +25,7 @@ class Optimum:
     problem: Problem
     state: Evaluation
     # The least on the margin, with the ridge; None if there are too many variables to tell.
-    curvature: float | None
+    curvature: Stacked | None
     alpha_unique: bool | None
     ridge: float = 0.0
 
@@ -81,7 +81,7 @@ def _clear(problem: Problem) -> float:
     return CLEAR_RIDGES * first_ridge(problem, squares[squares > 0].min())
 
 
-def on_margin(problem: Problem, state: Evaluation, clear: Array) -> Array:
+def on_margin(problem: Problem, state: Evaluation, clear: Stacked) -> Array:
     """The variables that are free, or whose slack is not clear of 0."""
     share = np.abs(state.beta / problem.weight).max(-1)
     reach = np.maximum(clear * share, CLEAR_RIDGES * RIDGE_NOISE[0] * state.noise)

@@ -10,14 +10,8 @@ import numpy as np
 
 from ..base import EPS, ERROR_NOISE, MAX_STEPS, Array, Settings, smallest
 from ..budget import factor_rows, stored_rows
-from ..certificate import (
-    PROMISED_VIOLATION,
-    ZERO_NOISE,
-    Evaluation,
-    Evaluator,
-    promise,
-    rough_points,
-)
+from ..certificate import PROMISED_VIOLATION, ZERO_NOISE, Evaluation, promise
+from ..evaluator import Evaluator, rough_points
 from ..problem import Problem
 from .iterative import IterativeSteps
 from .newton import BATCH, NewtonSteps

@@ -31,13 +31,13 @@ def make_convex(
     whole = count <= min(
         DENSE_LIMIT, count if repair else max(factor_rows(cache_size), SAMPLE_ROWS)
     )
-    in_memory = isinstance(points, StoredPoints)
+    stored = points.matrix if isinstance(points, StoredPoints) else None
     sample = points if whole else points.take(_even_sample(count))
-    matrix = points.matrix if in_memory and whole else sample.against(sample)
+    matrix = stored if stored is not None and whole else sample.against(sample)
     precision = _precision(matrix)
     _make_symmetric(matrix, precision)
-    if in_memory and not whole:
-        _make_symmetric(points.matrix, precision)
+    if stored is not None and not whole:
+        _make_symmetric(stored, precision)
     if not _is_convex(matrix, precision):
         if repair and whole:
             return _clip_spectrum(matrix, weight), "repaired"

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from ..base import Array, Matrix
-from .functions import DotPoints, RadialPoints
+from .functions import DotPoints
 from .points import Points, StoredPoints
+from .radial import RadialPoints
 from .rows import inner, squared_norms, take_rows
 
 # The linear kernel takes its rounding floor over this many of the longest rows, so that it
@@ -79,9 +80,8 @@ class LinearPoints(RawPoints):
         result = np.zeros((len(self), 2))
         result[:, 0] = self.product(other, weights)
         longest = np.argsort(self.diagonal())[-FLOOR_ROWS:]
-        result[longest, 1] = Points.product_and_size(self.take(longest), other, weights, sizes)[
-            :, 1
-        ]
+        totals = Points.product_and_size(self.take(longest), other, weights, sizes)
+        result[longest, 1] = totals[:, 1]
         return result
 
 

@@ -23,19 +23,16 @@ BATCHES = 32
 
 
 def working_set_start(
-    problem: Problem, beta: Array, cache_size: float, progress: Progress
+    problem: Problem, cache_size: float, progress: Progress
 ) -> tuple[Array, Array]:
     """A point near the optimum, and its approximate residual."""
     reach = (problem.hi - problem.lo) * problem.diagonal
     if reach.max() <= SINGLE_LIMIT * (problem.target_size or reach.mean()):
         problem = replace(problem, points=problem.points.single())
     rows, *passes = own_passes(problem.points)
-    search = _search(problem, beta.copy(), rows[problem.point], factor_rows(cache_size))
-    counts, residual, gram = (
-        search.counts[0],
-        search.state[:, 0],
-        np.empty((0, 0), problem.points.dtype),
-    )
+    search = _search(problem, rows[problem.point], factor_rows(cache_size))
+    counts, residual = search.counts[0], search.state[:, 0]
+    gram = np.empty((0, 0), problem.points.dtype)
     while True:
         if not counts["rounds"] or counts["next"] == rounds.CHOOSE:
             tolerance = TOLERANCE * float(problem.unit(search.beta, residual))
@@ -57,8 +54,8 @@ def working_set_start(
             )
 
 
-def _search(problem: Problem, beta: Array, rows: Array, capacity: int) -> rounds.Search:
-    size, dtype = len(problem), problem.points.dtype
+def _search(problem: Problem, rows: Array, capacity: int) -> rounds.Search:
+    size, dtype, beta = len(problem), problem.points.dtype, problem.first_point()
     capacity = min(capacity, 2 * size + 4)
     state, counts = np.zeros((size, 4)), np.zeros(1, rounds.Counts)
     state[:, 0], state[:, 1] = problem.residual(beta), problem.sides(beta)

@@ -17,6 +17,22 @@ new_newton_steps <- function(problem) {
   list2env(list(problem = problem, variables = integer()))
 }
 
+# Whether the whole step would carry a quarter of many variables out of the box. Each of those costs
+# a solve, and on so flat a face the step gains next to nothing.
+overshoots <- function(steps, moving, beta, slack) {
+  problem <- steps$problem
+  if (sum(moving) <= 2 * BATCH || !is.null(problem$points$features)) {
+    return(FALSE)
+  }
+  cover(steps, moving)
+  own <- steps$variables
+  if (min(diag(steps$factor))^2 > sqrt(CANCELLATION) * steps$sums_scale) {
+    return(FALSE)
+  }
+  end <- beta[own] + new_path(steps$factor, (slack * moving)[own], problem$group[own])$direction
+  sum(end < problem$lo[own] | end > problem$hi[own]) > max(2 * BATCH, length(own) %/% 4)
+}
+
 # The change that minimises over `moving`, each variable stopping at a bound that it meets.
 newton_step <- function(steps, moving, beta, slack) {
   problem <- steps$problem

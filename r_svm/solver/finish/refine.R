@@ -22,7 +22,7 @@ refine <- function(problem, start, settings, patience = PATIENCE) {
   steps <- min(patience, MAX_STEPS + length(state$beta))
   repeat {
     chosen <- candidates(problem, state$beta, state$slack, accepted(state))
-    face <- solve_candidates(problem, chosen, state, settings, steps)
+    face <- solve_candidates(problem, chosen, state, settings, steps, patience < Inf)
     steps <- face$steps - 1
     state <- evaluate(problem, replace(state$beta, chosen, face$beta), settings$cache)
     show_progress(settings$progress, "refining", state$violation)
@@ -43,7 +43,7 @@ has_converged <- function(problem, state, reached = 0) {
 
 # The exact solution in the `chosen` variables, with the others held: their `beta`, the `steps`
 # that are left, and the `curvature` among any of them.
-solve_candidates <- function(problem, chosen, state, settings, steps) {
+solve_candidates <- function(problem, chosen, state, settings, steps, may_give_up) {
   part <- restrict(problem, chosen, state$beta)
   beta <- state$beta[chosen]
   features <- problem$points$features
@@ -61,7 +61,7 @@ solve_candidates <- function(problem, chosen, state, settings, steps) {
   }
   at <- list(residual = state$residual[chosen], noise = state$noise)
   face <- new_active_set(part, beta, at, settings, steps)
-  solve_active_set(face)
+  if (may_give_up && is_hopeless(face)) face$steps <- 0 else solve_active_set(face)
   list(beta = face$beta, steps = face$steps, curvature = function(moving) {
     if (sum(moving) <= face$factor_rows) least_curvature(face$newton, moving) else 0
   })
@@ -92,6 +92,12 @@ new_active_set <- function(problem, beta, at, settings, steps) {
     problem = problem, beta = beta, residual = at$residual, noise = at$noise, steps = steps,
     progress = settings$progress, factor_rows = limit, newton = new_newton_steps(problem)
   ))
+}
+
+is_hopeless <- function(face) {
+  free <- is_free(face$problem, face$beta)
+  slack <- slack_at(face$problem, face$beta, face$residual)
+  sum(free) <= face$factor_rows && overshoots(face$newton, free, face$beta, slack)
 }
 
 solve_active_set <- function(face) {

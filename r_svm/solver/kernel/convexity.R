@@ -20,8 +20,10 @@ make_convex <- function(points, weight, repair, cache_size) {
   whole <- points$n <= min(DENSE_LIMIT, affordable)
   values <- gram(if (whole) points else points$take(even_sample(points$n)))
   precision <- value_precision(values)
-  lopsided <- !whole && any(values != t(values))
   values <- symmetric_mean(values, precision)
+  if (!whole && isTRUE(points$in_memory)) {
+    points <- stored_points(symmetric_mean(gram(points), precision))
+  }
   if (!is_convex(values, precision)) {
     return(repair_or_refuse(values, weight, repair))
   }
@@ -30,10 +32,7 @@ make_convex <- function(points, weight, repair, cache_size) {
   if (whole) points <- stored_points(values)
   if (precision > FULL_PRECISION && isTRUE(points$in_memory)) {
     ridge <- rounding_ridge(points)
-    if (any(ridge > 0, lopsided)) {
-      if (!whole) values <- symmetric_mean(gram(points), precision)
-      points <- stored_points(add_to_diagonal(values, ridge))
-    }
+    if (any(ridge > 0)) points <- stored_points(add_to_diagonal(gram(points), ridge))
     added <- sprintf(", with up to %.1e added to the diagonal for rounding", max(ridge))
     status <- paste0(status, added[max(ridge) > 0])
   }
