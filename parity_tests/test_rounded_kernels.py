@@ -90,6 +90,17 @@ def test_a_fault_beyond_the_values_precision_is_refused(dtype, fault):
             bridge.call("svm_fit", K, y, kernel="precomputed")
 
 
+def test_one_lopsided_entry_of_a_large_matrix_is_refused():
+    X, y = problem(600, 8)
+    K = rbf_kernel(X)
+    K[7, 11] += 0.1
+    # So small a budget leaves convexity to a sample.
+    with pytest.raises(ValueError, match="symmetric"):
+        SVC(kernel="precomputed", cache_size=1).fit(K, y)
+    with pytest.raises(bridge.RError, match="symmetric"):
+        bridge.call("svm_fit", K, y, kernel="precomputed", cache_size=1)
+
+
 def test_rs_function_kernel_is_never_asked_for_more_than_the_budget():
     code = """function(x, y) {
       largest <- 0

@@ -97,7 +97,7 @@ def tune(
     check_choice("metric", metric, metrics)
     grid = _check_grid(grid, fixed, type(estimator).__name__)
     cells = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    if fixed["solver"] == "auto":  # Only working sets can start from the fit before.
+    if fixed["solver"] == "auto":  # So many fits repay loading the compiled code.
         fixed["solver"] = "working_set"
     steps = [(check_parameters(model_type, fixed | cell), describe_cell(cell)) for cell in cells]
 

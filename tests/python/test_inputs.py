@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from python_svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, audit, load_model, save_model
+from python_svm.models.duplicates import distinct_rows
 from tests.python.datasets import INDEX, MODELS, WAVE_X, WAVE_Y
 
 X, Y = WAVE_X, WAVE_Y
@@ -274,3 +275,12 @@ def test_set_params_does_not_change_what_was_fitted(tmp_path):
     assert load_model(tmp_path / "model.json").C == 1
     assert audit(model, X, Y).optimal
     assert model.fit(X, Y).fitted_parameters()["C"] == 50
+
+
+@pytest.mark.parametrize("count", [0, 1, 300])
+def test_distinct_rows_are_in_dictionary_order(count):
+    X = np.random.default_rng(0).choice([-1.5, -0.0, 0.0, 2.0], size=(count, 4))
+    kinds, expected = np.unique(X + 0.0, axis=0, return_inverse=True)
+    for form in (np.asarray, sparse.csr_array):
+        first, position = distinct_rows(form(X))
+        assert np.array_equal(X[first], kinds) and np.array_equal(position, expected)

@@ -2,14 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numba
 from numba.core.caching import FunctionCache
 
+# Numba notices a change in a function's own file only, not in those of the functions that it calls.
+_SOURCES = [crc32(file.read_bytes()) for file in sorted(Path(__file__).parent.glob("*.py"))]
+
 
 class _OptionalCache(FunctionCache):
     """A full disk or another user's files cost a compilation, and not the fit."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple:
+        return *super()._index_key(signature, codegen), *_SOURCES
 
     @contextmanager
     def _guard_against_spurious_io_errors(self) -> Iterator[None]:
