@@ -15,3 +15,7 @@ def test_no_false_alarm_and_no_missed_fault(first):
 @pytest.mark.parametrize("number", [3642, 4956], ids=["last step", "closed tube on its budget"])
 def test_a_free_bias_takes_the_same_midpoint(number):
     assert trial(10, number).keys() & {"fitted", *FAILURES} == {"fitted"}
+
+
+def test_two_sums_that_rounding_makes_one():
+    assert trial(11, 1199).keys() & {"fitted", *FAILURES} == {"fitted"}

@@ -23,6 +23,10 @@ try_cholesky <- function(values) {
   tryCatch(chol.default(values), error = function(failure) NULL)
 }
 
+try_solve <- function(values, vector) {
+  tryCatch(solve.default(values, vector, tol = 0), error = function(failure) NaN)
+}
+
 # The upper factor of values + ridge * its diagonal, and that ridge.
 ridged_cholesky <- function(values) {
   cells <- diagonal_cells(nrow(values))

@@ -97,7 +97,8 @@ holding <- function(face, free) {
   face
 }
 
-# The Newton `step` on a face that adds `missing` to the sums, and the sums' multipliers.
+# The Newton `step` on a face that adds `missing` to the sums, and the sums' multipliers. They are
+# NaN where rounding makes the constraints dependent.
 face_step <- function(face, slack, missing) {
   sums <- seq_along(missing)
   binding <- face$binding
@@ -105,7 +106,7 @@ face_step <- function(face, slack, missing) {
   excess <- (crossprod(face$normals, half) - c(missing, numeric(length(face$held))))[binding]
   schur <- face$schur[binding, binding]
   forces <- numeric(length(binding))
-  forces[binding] <- if (is.matrix(schur)) solve.default(schur, excess, tol = 0) else excess / schur
+  forces[binding] <- if (is.matrix(schur)) try_solve(schur, excess) else excess / schur
   step <- numeric(length(slack))
   step[face$variables] <- backsolve(face$factor, half - face$normals %*% forces)
   step[face$variables[face$held[binding[-sums]]]] <- 0

@@ -128,7 +128,7 @@ inverse_iteration <- function(scale, rounding, invert) {
     vector <- cbind(scale * invert(scale * vector / (norm(vector, "F") + all(vector == 0))))
   }
   least <- 1 / norm(vector, "F")
-  if (least > REGULAR_RIDGES * rounding) least else 0
+  if (isTRUE(least > REGULAR_RIDGES * rounding)) least else 0
 }
 
 # The Newton direction P slack, where P = H^-1 - V V' is the inverse of H on the directions still
