@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from python_svm.parity import bridge, load_dataset
 
@@ -12,14 +13,15 @@ TYPES = ("svc", "svc", "svc", "nu_svc", "svr", "nu_svr", "one_class")
 KERNELS = ("rbf",) * 9 + ("linear",) * 4 + ("poly",) * 4 + ("sigmoid", "precomputed", "function")
 OWN_TABLES = ("breast_cancer", "fiji_quakes", "ionosphere", "iris_flowers", "sonar")
 R_TABLES = ("attrition", "credit_data", "ames", "concrete", "mlc_churn", "penguins")
-MOST_ROWS = 800
+# The least and most rows, before copies. Only large problems reach threads and float32 screening.
+ROWS, LARGE_ROWS = (10, 800), (900, 3600)
 LAPLACIAN_IN_R = """function(a, b) {
   exp(-Reduce(`+`, lapply(seq_len(ncol(a)), function(j) abs(outer(a[, j], b[, j], "-")))))
 }"""
 
 
 def laplacian(a, b):
-    return np.exp(-np.abs(a[:, None] - b[None]).sum(axis=2))
+    return np.exp(-sum(np.abs(a[:, j, None] - b[:, j]) for j in range(a.shape[1])))
 
 
 @dataclass(frozen=True)
@@ -114,10 +116,15 @@ def kernel_options(random, kernel):
     return options
 
 
-def random_problem(seed, number):
+def draw_between(random, least, most):
+    return int(least * (most / least) ** random.random())
+
+
+def random_problem(seed, number, large=False):
     random = np.random.default_rng([seed, number])
     type, kernel = str(random.choice(TYPES)), str(random.choice(KERNELS))
-    X, signal = columns(random, int(10 * (MOST_ROWS / 10) ** random.random()))
+    rows = draw_between(random, *ROWS)
+    X, signal = columns(random, draw_between(random, *LARGE_ROWS) if large else rows)
     y = target(random, type, signal)
     if random.random() < 0.3:
         X, y = with_copies(random, X, y)
@@ -126,6 +133,6 @@ def random_problem(seed, number):
     options = model_options(random, type, y) | kernel_options(random, kernel)
     if kernel == "precomputed":
         width = X.var(axis=0).sum() or 1.0
-        X, X_test = (np.exp(-((a[:, None] - X) ** 2).sum(axis=2) / width) for a in (X, X_test))
+        X, X_test = (np.exp(-cdist(a, X, "sqeuclidean") / width) for a in (X, X_test))
         options["standardize"] = False
     return RandomProblem(X, None if type == "one_class" else y, options, X_test)

@@ -1,6 +1,6 @@
 """Try the verdict on random problems: it must pass two right fits, and fail a planted fault.
 
-Usage: python -m parity_tests.soak [--seed N] [--first N] [--count N] [--jobs N]
+Usage: python -m parity_tests.soak [--seed N] [--first N] [--count N] [--jobs N] [--large]
 """
 
 import argparse
@@ -135,9 +135,9 @@ def planted_fault(problem, fits, number):
     return "bias", altered(problem, python, bias=python.expansion.bias + shift), fits[1]
 
 
-def trial(seed, number):
+def trial(seed, number, large=False):
     """What happened on one problem, by name, each with its evidence."""
-    problem = random_problem(seed, number)
+    problem = random_problem(seed, number, large)
     fits = fit(problem, False), fit(problem, True)
     if refusals := [found for found in fits if isinstance(found, str)]:
         name = "refused by both" if len(refusals) == 2 else "one-sided refusal"
@@ -161,22 +161,23 @@ def trial(seed, number):
     return {name: evidence for name, evidence in outcomes.items() if evidence}
 
 
-def _strict_trial(seed, number):
+def _strict_trial(options, number):
     warnings.simplefilter("error")
-    return number, trial(seed, number)
+    return number, trial(options.seed, number, options.large)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("seed", 11), ("first", 0), ("count", 5000), ("jobs", 2)):
+    for name, default in (("seed", 12), ("first", 0), ("count", 5000), ("jobs", 2)):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--large", action="store_true")
     options, counts = parser.parse_args(), Counter()
     numbers = range(options.first, options.first + options.count)
     with multiprocessing.get_context("spawn").Pool(options.jobs) as pool:
-        for number, outcomes in pool.imap(partial(_strict_trial, options.seed), numbers):
+        for number, outcomes in pool.imap(partial(_strict_trial, options), numbers):
             counts.update(list(outcomes))
             for name in outcomes.keys() & FAILURES:
-                problem = random_problem(options.seed, number)
+                problem = random_problem(options.seed, number, options.large)
                 print(f"{name} on problem {number}: {problem}\n{outcomes[name]}\n", flush=True)
     print(f"{options.count} problems from seed {options.seed}:")
     for name in (*sorted(counts.keys() - FAILURES), *FAILURES):

@@ -19,3 +19,7 @@ def test_a_free_bias_takes_the_same_midpoint(number):
 
 def test_two_sums_that_rounding_makes_one():
     assert trial(11, 1199).keys() & {"fitted", *FAILURES} == {"fitted"}
+
+
+def test_the_rounding_of_a_long_sum_makes_no_support_vector():
+    assert trial(22, 105, large=True).keys() & {"fitted", *FAILURES} == {"fitted"}

@@ -7,13 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..solver.base import ROUNDING, Array
+from ..solver.base import EPS, ROUNDING, Array
 from ..solver.certificate import Certificate, certify, check_feasible
 from ..solver.finish.optimum import Optimum
 from ..solver.kernel.points import Points
 from ..solver.problem import Problem
 
-# A regression row whose two variables cancel to this share of the largest has no coefficient.
+# A regression row has no coefficient if its two variables cancel to this share of the largest, and
+# to the rounding of the sum that they make up.
 CANCELLED = 1e-13
 
 
@@ -119,7 +120,7 @@ def read_machine(found: Optimum, params: dict[str, Any], shift: float) -> Machin
     if beta.size > len(problem.points):
         (up, down), weight = np.split(share, 2, -1), np.split(problem.weight, 2, -1)[0]
         share = up + down
-        tiny = np.abs(share) * weight <= CANCELLED * np.abs(beta).max()
+        tiny = np.abs(share) * weight <= CANCELLED * np.abs(beta).max() + EPS * np.abs(beta).sum()
         share[(np.abs(share) < up - down) & tiny] = 0
     margin = problem.margin(offsets)
     bias = offsets.sum(-1) / problem.groups / margin + shift

@@ -1,7 +1,8 @@
 # Each type of model: its description, its instance of the one problem, and the solution read
 # back as f(x) = sum of coef_i k(x_i, x) + bias.
 
-# A regression row whose two variables cancel to this share of the largest has no coefficient.
+# A regression row has no coefficient if its two variables cancel to this share of the largest, and
+# to the rounding of the sum that they make up.
 CANCELLED <- 1e-13
 
 # Variables in [0, cost * weight] times their sign, that sum to 0.
@@ -105,7 +106,8 @@ fit_machine <- function(kind, params, points, y, weight, settings, guess = NULL)
   share <- either(full, sign(beta) * cost, beta / problem$weight)
   sizes <- by_point(problem, abs(share))
   share <- by_point(problem, share)
-  share[abs(share) < sizes & abs(share) * weight <= CANCELLED * max(abs(beta))] <- 0
+  tiny <- abs(share) * weight <= CANCELLED * max(abs(beta)) + EPS * sum(abs(beta))
+  share[abs(share) < sizes & tiny] <- 0
   margin <- margin_of(problem, found$state$offsets)
   list(
     share = share / margin, at_bound = abs(share) == cost,
