@@ -17,7 +17,7 @@ BOUND_SLACK = 1e-12
 def kernel_matrix(X, kernel="rbf", gamma=1.0, degree=3, coef0=0.0):
     X = np.asarray(X, dtype=WIDE)
     if kernel == "rbf":
-        return np.exp(-gamma * ((X[:, None] - X[None]) ** 2).sum(axis=2))
+        return np.exp(-gamma * sum((column[:, None] - column) ** 2 for column in X.T))
     return X @ X.T if kernel == "linear" else (gamma * (X @ X.T) + coef0) ** degree
 
 
