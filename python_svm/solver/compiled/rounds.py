@@ -25,12 +25,16 @@ PRESENT_SHARE = 0.2
 # Violators that would rise need others that would fall, so the rarer kind is drawn up to this
 # many times as readily.
 MAX_BOOST = 20.0
+# Unless an early round takes this many SMO steps a variable, the rounds go on to a share of their
+# tolerance. That settles near-copies, which Newton steps would put on their bounds one at a time.
+SLOW_STEPS = 4
+FINE_SHARE = 0.025
 # SMO steps in a round times its variables (about half a second).
 MAX_BLOCK_WORK = 2 * 10**9
 
 # What comes next. `resume` returns at DONE and PAUSE, and at a pass that is left to its caller.
 DONE, PAUSE, GRAM, PRODUCT, CHOOSE, SOLVE, RESTORE = range(7)
-_COUNTS = "next rounds shown active size kept moved first batches stopping"
+_COUNTS = "next rounds shown active size kept moved first batches slow stopping"
 Counts = np.dtype([*((name, np.intp) for name in _COUNTS.split()), ("worst", float)])
 
 
@@ -71,10 +75,11 @@ def resume(s: Search, gram: Array, tolerance: float, table: Table, panel: Array,
     block's new rows, or PRODUCT, for the `change` from "first" on."""
     c = s.counts[0]
     while c.next != DONE:
+        goal = tolerance if c.slow else FINE_SHARE * tolerance
         if c.next == CHOOSE:
             if c.shown == len(s.log):
                 return PAUSE
-            c.next = _choose(s, gram, tolerance)
+            c.next = _choose(s, gram, goal)
         elif c.next == GRAM:
             c.next = SOLVE
             if c.size * (c.size - c.kept) >= cells or c.size + 64 > len(gram):
@@ -84,7 +89,8 @@ def resume(s: Search, gram: Array, tolerance: float, table: Table, panel: Array,
             mirror(gram, c.kept, c.size, c.size > 0)
         else:
             if c.next == SOLVE:
-                _solve(s, gram, max(BLOCK_SHARE * c.worst, tolerance / 2))
+                steps = _solve(s, gram, max(BLOCK_SHARE * c.worst, goal / 2))
+                c.slow |= steps > SLOW_STEPS * c.size and FINE_SHARE * c.worst > tolerance
             else:
                 _restore(s)
             if (c.active - c.first + c.size) * c.moved >= cells:
@@ -241,7 +247,7 @@ def _admit(s: Search, gram: Array, entering: int) -> None:
 
 
 @compiled
-def _solve(s: Search, gram: Array, tolerance: float) -> None:
+def _solve(s: Search, gram: Array, tolerance: float) -> int:
     c = s.counts[0]
     members = s.members[: c.size]
     lo, hi, beta = _at(s.lo, members), _at(s.hi, members), _at(s.beta, members)
@@ -259,6 +265,7 @@ def _solve(s: Search, gram: Array, tolerance: float) -> None:
         s.moved[c.moved], s.steps[c.moved, 0] = v, beta[k] - s.beta[v]
         c.moved, s.beta[v] = c.moved + (beta[k] != s.beta[v]), beta[k]
     c.first, c.rounds, c.next = 0, c.rounds + 1, CHOOSE
+    return steps
 
 
 @compiled

@@ -10,6 +10,8 @@ from ..problem import Problem, sums_scale
 # Blocking a variable subtracts nearly equal numbers when the block is singular. Once they
 # cancel to this share, too few digits remain and the face is factorised afresh.
 CANCELLATION = 1e-7
+# A least pivot under the first share of a kernel value needs damping; one over the second does not.
+DOUBTFUL_PIVOTS = (3e-11, 3e-4)
 # A block whose least eigenvalue is this many ridges is regular without the ridge.
 REGULAR_RIDGES = 200.0
 # Factorising afresh costs about as much as blocking one variable in this many.
@@ -34,15 +36,16 @@ class NewtonSteps:
         self.problem = problem
         self.variables = np.empty(0, dtype=np.intp)
 
-    def overshoots(self, moving: Array, beta: Array, slack: Array) -> bool:
-        """Whether the whole step would carry a quarter of many variables out of the box. Each of
-        those costs a solve, and on so flat a face the step gains next to nothing."""
+    def needs_damping(self, moving: Array, beta: Array, slack: Array) -> bool:
+        """Whether a large face is all but singular, or the whole step would carry a quarter of its
+        variables out of the box. Each of those costs a solve, for next to no gain."""
         if np.count_nonzero(moving) <= 2 * BATCH or self.problem.points.features is not None:
             return False
         self._cover(moving)
         own = self.variables
-        if self.factor.diagonal().min() ** 2 > CANCELLATION**0.5 * self.sums_scale:
-            return False
+        pivot = self.factor.diagonal().min() ** 2 / self.sums_scale
+        if not DOUBTFUL_PIVOTS[0] < pivot < DOUBTFUL_PIVOTS[1]:
+            return bool(pivot <= DOUBTFUL_PIVOTS[0])
         end = beta[own] + _Path(self, slack[own] * moving[own]).direction
         outside = (end < self.problem.lo[own]) | (end > self.problem.hi[own])
         return int(outside.sum()) > max(2 * BATCH, len(own) // 4)
@@ -150,21 +153,21 @@ class _Path:
             normal = (group == g).astype(float)
             if ~g not in self.inverse:
                 self.inverse[~g] = solve_factored(self.factor, normal)
-            self._constrain(normal, self.inverse[~g])
+            self._constrain(normal.nonzero()[0], self.inverse[~g])
             self._pin_last(g)
 
     def solve(self, vector: Array) -> Array:
         rows = self.rows[: self.count]
         return solve_factored(self.factor, vector) - (rows @ vector) @ rows
 
-    def _constrain(self, normal: Array, whole: Array) -> bool:
-        """`whole` is H^-1 normal."""
+    def _constrain(self, summed: Array | slice, whole: Array) -> bool:
+        """Keep the sum of these variables. `whole` is H^-1 times their indicator."""
         rows = self.rows[: self.count]
-        column = whole - (rows @ normal) @ rows
-        pivot = column @ normal
-        if not pivot > CANCELLATION * (whole @ normal):
+        column = whole - rows[:, summed].sum(axis=1) @ rows
+        pivot = column[summed].sum()
+        if not pivot > CANCELLATION * whole[summed].sum():
             return False
-        self.direction -= column * ((self.direction @ normal) / pivot)
+        self.direction -= column * (self.direction[summed].sum() / pivot)
         if self.count == len(self.rows):
             self.rows = np.concatenate([self.rows, np.empty_like(self.rows)])
         self.rows[self.count] = column / np.sqrt(pivot)
@@ -190,9 +193,7 @@ class _Path:
             units = np.zeros((len(batch), len(self.live)))
             units[range(len(batch)), batch] = 1.0
             self.inverse.update(zip(batch, solve_factored(self.factor, units), strict=True))
-        normal = np.zeros(len(self.live))
-        normal[j] = 1.0
-        accurate = self._constrain(normal, self.inverse[j])
+        accurate = self._constrain(slice(j, j + 1), self.inverse[j])
         self.live[j] = False
         self.remaining[self.group[j]] -= 1
         self._pin_last(self.group[j])

@@ -41,7 +41,7 @@ def finish(problem: Problem, beta: Array, residual: Array, settings: Settings) -
         closed := _closed(problem, beta, residual, settings)
     ):
         return closed
-    refined = refine(problem, beta, residual, settings)
+    refined = refine(problem, beta, residual, settings, may_give_up=True)
     if exact := _exact(problem, refined):
         return exact
     state, converged = refined.evaluation, refined.converged

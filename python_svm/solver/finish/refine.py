@@ -46,7 +46,12 @@ class Refined:
 
 
 def refine(
-    problem: Problem, beta: Array, residual: Array, settings: Settings, patience: float = PATIENCE
+    problem: Problem,
+    beta: Array,
+    residual: Array,
+    settings: Settings,
+    patience: float = PATIENCE,
+    may_give_up: bool = False,
 ) -> Refined:
     """`residual` may be approximate: it only picks the first candidates."""
     beta = problem.balance(beta, residual)
@@ -65,7 +70,7 @@ def refine(
         else:
             start, noise = state.residual[candidates], state.noise
         face = _ActiveSet(part, beta[candidates], start, noise, settings, steps)
-        if patience < np.inf and face.is_hopeless():
+        if may_give_up and face.is_hopeless():
             face.steps = 0
         else:
             face.solve()
@@ -119,7 +124,7 @@ class _ActiveSet:
     def is_hopeless(self) -> bool:
         free = self.problem.free(self.beta)
         slack = self.problem.slack(self.beta, self.residual)
-        return free.sum() <= self.factor_rows and self.newton.overshoots(free, self.beta, slack)
+        return free.sum() <= self.factor_rows and self.newton.needs_damping(free, self.beta, slack)
 
     def solve(self) -> None:
         unit = self.problem.unit(self.beta, self.residual)

@@ -2,6 +2,11 @@
 
 # A singular value below this share of the largest is zero.
 NULL_SHARE <- 1e-11
+# An eigenvalue above this share of the largest diagonal entry is not zero.
+REGULAR_SHARE <- 1e-11
+# The vectors and steps of inverse iteration.
+PROBES <- 12
+ITERATIONS <- 5
 
 # Of sqrt(weight) (K + the sums' matrix) sqrt(weight), on some variables:
 #   curvature  the least eigenvalue that is not zero; NA if the block is too large to tell
@@ -13,21 +18,22 @@ spectrum <- function(problem, variables) {
   rows <- unique(problem$point[variables])
   point <- match(problem$point[variables], rows)
   points <- problem$points$take(rows)
-  z <- points$features
-  if (is.null(z)) z <- low_rank(points, if (points$n <= MAX_FACTOR_ROWS) points$n else LARGE_RANK)
-  if (is.null(z)) {
-    return(list(curvature = NA))
-  }
   weight <- problem$weight[variables]
   scale <- sums_scale(problem$diagonal[variables])
-  if (is.null(points$features) && ncol(z) == points$n) {
+  z <- points$features
+  if (is.null(z)) {
+    is_small <- points$n <= MAX_FACTOR_ROWS
     # Two variables on one point may trade places, but only their sum counts.
-    values <- (tcrossprod(z) + scale) * tcrossprod(sqrt(weight[!duplicated(point)]))
-    return(list(curvature = max(min(eigen(values, TRUE, only.values = TRUE)$values), 0)))
-  }
-  if (isTRUE(points$definite) && ncol(z) > LARGE_RANK) {
-    # Only near-copies make this kernel singular, and a ridge settles those far sooner.
-    return(list(curvature = 0))
+    own <- !duplicated(point)
+    least <- if (is_small) least_eigenvalue(gram(points) + scale, sqrt(weight[own])) else NA
+    if (isTRUE(least > REGULAR_SHARE * max((problem$diagonal[variables] + scale) * weight))) {
+      return(list(curvature = least))
+    }
+    # Only near-copies make a definite kernel singular, and a ridge settles those far sooner.
+    z <- low_rank(points, if (is_small && !isTRUE(points$definite)) points$n else LARGE_RANK)
+    if (is.null(z) || ncol(z) == points$n) {
+      return(list(curvature = least))
+    }
   }
   sums <- indicators(problem$group[variables]) * sqrt(scale)
   features <- cbind(z[point, , drop = FALSE], sums) * sqrt(weight)
@@ -38,4 +44,17 @@ spectrum <- function(problem, variables) {
     curvature = svd(features, 0, 0)$d[rank]^2,
     span = if (rank < length(variables)) parts$u[, seq_len(rank), drop = FALSE]
   )
+}
+
+# Of root * values * root, by inverse iteration on several vectors; 0 if it has no factor.
+least_eigenvalue <- function(values, root) {
+  factor <- try_cholesky(values)
+  if (is.null(factor)) {
+    return(0)
+  }
+  images <- matrix(probe(length(root) * min(PROBES, length(root))), length(root), byrow = TRUE)
+  for (iteration in seq_len(ITERATIONS)) {
+    images <- solve_factored(factor, qr.Q(qr.default(images, LAPACK = TRUE)) / root) / root
+  }
+  1 / norm(images, "2")
 }

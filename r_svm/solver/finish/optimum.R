@@ -25,7 +25,7 @@ finish <- function(problem, start, settings) {
     ends <- interval(problem, 0 * start$beta, problem$p, 1)
     start$beta <- start$beta * (ends[1] > ends[2] || problem$totals != 0)
   }
-  refined <- refine(problem, start, settings)
+  refined <- refine(problem, start, settings, may_give_up = TRUE)
   exact <- exact_optimum(problem, refined, settings)
   if (!is.null(exact)) {
     return(exact)

@@ -17,12 +17,12 @@ LINEAR_FACTOR_ROWS <- 1500
 
 # Returns the last evaluation, with whether it `converged`, and the last `candidates` and their
 # `face`. `start` holds beta and an approximate residual.
-refine <- function(problem, start, settings, patience = PATIENCE) {
+refine <- function(problem, start, settings, patience = PATIENCE, may_give_up = FALSE) {
   state <- evaluate(problem, balance(problem, start$beta, start$residual), settings$cache)
   steps <- min(patience, MAX_STEPS + length(state$beta))
   repeat {
     chosen <- candidates(problem, state$beta, state$slack, accepted(state))
-    face <- solve_candidates(problem, chosen, state, settings, steps, patience < Inf)
+    face <- solve_candidates(problem, chosen, state, settings, steps, may_give_up)
     steps <- face$steps - 1
     state <- evaluate(problem, replace(state$beta, chosen, face$beta), settings$cache)
     show_progress(settings$progress, "refining", state$violation)
@@ -97,7 +97,7 @@ new_active_set <- function(problem, beta, at, settings, steps) {
 is_hopeless <- function(face) {
   free <- is_free(face$problem, face$beta)
   slack <- slack_at(face$problem, face$beta, face$residual)
-  sum(free) <= face$factor_rows && overshoots(face$newton, free, face$beta, slack)
+  sum(free) <= face$factor_rows && needs_damping(face$newton, free, face$beta, slack)
 }
 
 solve_active_set <- function(face) {
