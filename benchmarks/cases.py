@@ -10,10 +10,11 @@ LIBSVM = ("python_svm", "scikit-learn", "r_svm", "e1071")
 # Sets with this many features are wide.
 WIDE = 100
 # No setting of the solvers was chosen on these.
-HELD_OUT = ("wa_churn", "stackoverflow")
+HELD_OUT = ("lending", "chicago")
 TUNED_ON = (
     *("concrete", "svmguide3", "circle:2000", "svmguide1", "dna", "credit", "taxi@4000", "hpc"),
     *("spambase", "churn", "mnist", "satellite", "income", "ticdata", "letter", "shuttle"),
+    *("wa_churn", "stackoverflow"),
 )
 ON_REFERENCE_BLAS = ("concrete", "svmguide3", "svmguide1", "credit", "spambase", "satellite")
 WITH_MEMORY = ("svmguide1", "mnist", "ticdata", "letter", "shuttle")
@@ -54,7 +55,10 @@ def _rbf(name):
 
 # Rows, then features and the percentage of positives.
 RARE = ("2000:1-2", "5000:1-2", "3000:2-5", "20000:2-2")
-GRIDS = ("spambase@2000", "credit@2000", "hpc@2000", *(f"{name}@1500" for name in HELD_OUT))
+GRIDS = (
+    *("spambase@2000", "credit@2000", "hpc@2000"),
+    *(f"{name}@1500" for name in ("stackoverflow", *HELD_OUT)),
+)
 PRECOMPUTED = _without("intelex", "e1071")
 CASES = [
     *map(_rbf, TUNED_ON + HELD_OUT),
@@ -65,7 +69,7 @@ CASES = [
     Case("classes", "blobs:100", _twice(_without("kernlab")), memory=True),
     *(
         Case("precomputed", f"{name}@3000", _twice(PRECOMPUTED), kernel="precomputed")
-        for name in ("spambase", *HELD_OUT)
+        for name in ("spambase", "stackoverflow", *HELD_OUT)
     ),
     *(
         Case("small", f"{name}@200", _twice(), predict_rows=1, max_runs=50)

@@ -28,6 +28,8 @@ R_SETS = {
     "taxi": ("taxi", "modeldata", "tip", [1]),
     "wa_churn": ("wa_churn", "modeldata", "churn", [1]),
     "stackoverflow": ("stackoverflow", "modeldata", "Remote", [1]),
+    "lending": ("lending_club", "modeldata", "Class", [1]),
+    "chicago": ("Chicago", "modeldata", "ridership", None),
 }
 # Nominal columns whose indicators would take these narrow sets beyond 20 features.
 LEFT_OUT = {"hpc": ["protocol"], "taxi": ["dow"]}

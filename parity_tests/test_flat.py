@@ -12,6 +12,7 @@ from parity_tests.cases import SOLVERS, assert_fixed_parity, r_dataset
 from python_svm import SVC, ConvergenceError, audit
 from python_svm.models import machines
 from python_svm.parity import RError, assert_parity, bridge, compare_fits, fit_python
+from python_svm.solver.finish.margin import _least_eigenvalue
 from tests.python.datasets import WAVE_X, WAVE_Y
 from tests.python.optimality import assert_model_optimal, kernel_matrix
 
@@ -73,6 +74,11 @@ def test_a_sine_with_little_noise(model, noisy):
 def test_a_few_real_columns(name, target, columns):
     X, y = r_dataset(name, "modeldata", target)
     assert_one_answer(X.loc[:, columns], y)
+
+
+def test_a_table_of_near_copies():
+    X, y = r_dataset("stackoverflow", "modeldata", "Remote")
+    assert_one_answer(X[:2500], y[:2500], standardize=True)
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -185,3 +191,13 @@ def test_two_fits_that_share_a_fault_are_both_caught():
     faulty = compare_fits(*shifted)
     assert [check.quantity for check in faulty.failures] == ["optimality"]
     assert "Check that both get the same rows" in str(faulty)
+
+
+@pytest.mark.parametrize("nearness", [1, 1e-2, 1e-4])
+def test_both_languages_find_the_least_eigenvalue(nearness):
+    X, root = RandomState(0).randn(200, 6), RandomState(1).uniform(0.5, 3, 200)
+    X[:30] = X[30:60] + nearness * RandomState(2).randn(30, 6)
+    matrix = kernel_matrix(X).astype(float) + 1
+    least = np.linalg.eigvalsh(matrix * np.outer(root, root))[0]
+    in_r = bridge.call("environment(svm_fit)$least_eigenvalue", matrix, root)
+    assert [_least_eigenvalue(matrix.copy(), root), *in_r] == approx([least] * 2, rel=1e-3, abs=0)
