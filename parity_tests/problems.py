@@ -123,6 +123,8 @@ def draw_between(random, least, most):
 def random_problem(seed, number, large=False):
     random = np.random.default_rng([seed, number])
     type, kernel = str(random.choice(TYPES)), str(random.choice(KERNELS))
+    if large and kernel == "sigmoid":  # Its repair takes minutes to check in extended precision.
+        kernel = "rbf"
     rows = draw_between(random, *ROWS)
     X, signal = columns(random, draw_between(random, *LARGE_ROWS) if large else rows)
     y = target(random, type, signal)
