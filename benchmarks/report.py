@@ -103,7 +103,7 @@ def _summary_lines(records):
     yield "Predict", _predictions(of["rbf"]), (40, 3, 2), None
     yield "Grid search", grids, (10, None, 2), None
     yield "Grid search, on a cluster of two", grids, (None, None, 3.5), "R, cluster"
-    yield "10 to 26 classes", real, (3, 3, 1), None
+    yield "10 to 26 classes (MNIST and letter)", real, (3, 3, 1), None
     yield "100 classes of 50 rows", hundred, (1, 1, 0.25), None
     yield "Precomputed kernel, 3,000 rows", _fits(of["precomputed"]), (1, None, None), None
     yield "200 rows, in a warm process", _fits(of["small"]), (0.5, 0.5, 0.5), None

@@ -201,3 +201,8 @@ def test_both_languages_find_the_least_eigenvalue(nearness):
     least = np.linalg.eigvalsh(matrix * np.outer(root, root))[0]
     in_r = bridge.call("environment(svm_fit)$least_eigenvalue", matrix, root)
     assert [_least_eigenvalue(matrix.copy(), root), *in_r] == approx([least] * 2, rel=1e-3, abs=0)
+
+
+def test_alphas_that_only_rounding_keeps_off_their_bound():
+    X, y = np.random.default_rng(0).normal(size=(1200, 40)), np.arange(1200) % 2
+    assert assert_one_answer(X, y, gamma=2)["alphas"].difference < 1e-12

@@ -22,4 +22,5 @@ def test_two_sums_that_rounding_makes_one():
 
 
 def test_the_rounding_of_a_long_sum_makes_no_support_vector():
-    assert trial(22, 105, large=True).keys() & {"fitted", *FAILURES} == {"fitted"}
+    same = "identical support sets"
+    assert trial(22, 105, large=True).keys() & {same, *FAILURES} == {same}

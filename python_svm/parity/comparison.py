@@ -16,7 +16,7 @@ from python_svm.validation.tolerances import (
     kkt_tolerance,
 )
 
-# Alphas this near, relatively, cannot lie on two sides of a bound.
+# Alphas this near, relatively, lie on two sides of a bound only if other rows show it to be there.
 SAME_ALPHA = 1e-12
 
 
@@ -94,7 +94,9 @@ def _open_rows(a: Fit, b: Fit, error: float) -> tuple[np.ndarray, np.ndarray]:
     if a.alpha.shape != b.alpha.shape:
         return np.zeros(a.n_train, dtype=bool), np.zeros(a.n_train, dtype=bool)
     apart = np.abs(a.alpha - b.alpha)
-    excused = (apart <= error) & (apart > SAME_ALPHA * a.alpha)
+    both = a.at_bound & b.at_bound
+    shown = [fit.at_bound == np.isin(fit.alpha, fit.alpha[both]) for fit in (a, b)]
+    excused = (apart <= error) & ((apart > SAME_ALPHA * a.alpha) | (shown[0] & shown[1]))
     at_zero, at_bound = (
         differ.any(axis=0) & (excused | ~differ).all(axis=0)
         for differ in ((a.alpha == 0) != (b.alpha == 0), a.at_bound != b.at_bound)

@@ -15,6 +15,8 @@ PROMISED_FLOORS = 100.0
 HOPELESS_ROUNDING = 1e-4
 # Slack within this many units of rounding noise is zero.
 ZERO_NOISE = 64.0
+# The most by which k(x, x) is rounded. Where K is nearly diagonal, an alpha follows it.
+OWN_ROUNDING = 2.5e-13
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ def _errors(
     push = ZERO_NOISE * state.noise if ridge else noise
     reach = np.abs(np.concatenate([state.slack, state.offsets], -1)).max(-1)
     moved = noise * np.sqrt(kernel * compliance)
-    return push * compliance + stretch * largest, moved + stretch * reach
+    return push * compliance + (stretch + OWN_ROUNDING) * largest, moved + stretch * reach
 
 
 def promise(floor: Stacked, unit: Stacked = 1.0) -> Stacked:

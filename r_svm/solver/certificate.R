@@ -8,6 +8,8 @@ PROMISED_FLOORS <- 100
 HOPELESS_ROUNDING <- 1e-4
 # Slack within this many units of rounding noise is zero.
 ZERO_NOISE <- 64
+# The most by which k(x, x) is rounded. Where K is nearly diagonal, an alpha follows it.
+OWN_ROUNDING <- 2.5e-13
 
 # What one pass over the data shows about a point.
 evaluate <- function(problem, beta, cache = new_cache(problem$points, 0)) {
@@ -86,7 +88,7 @@ rounding_errors <- function(problem, state, curvature, ridge) {
   # A ridge also gives way to a slack so small that an exact answer would take it for 0.
   push <- if (ridge > 0) ZERO_NOISE * state$noise else noise
   c(
-    push * compliance + stretch * max(abs(state$beta)),
+    push * compliance + (stretch + OWN_ROUNDING) * max(abs(state$beta)),
     noise * sqrt(kernel * compliance) + stretch * max(abs(state$slack), abs(state$offsets))
   )
 }
