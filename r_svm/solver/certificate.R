@@ -8,7 +8,7 @@ PROMISED_FLOORS <- 100
 HOPELESS_ROUNDING <- 1e-4
 # Slack within this many units of rounding noise is zero.
 ZERO_NOISE <- 64
-# The most by which k(x, x) is rounded. Where K is nearly diagonal, an alpha follows it.
+# An allowance for the rounding of k(x, x), which an alpha follows where K is nearly diagonal.
 OWN_ROUNDING <- 2.5e-13
 
 # What one pass over the data shows about a point.

@@ -10,8 +10,6 @@ from ..problem import Problem, sums_scale
 # Blocking a variable subtracts nearly equal numbers when the block is singular. Once they
 # cancel to this share, too few digits remain and the face is factorised afresh.
 CANCELLATION = 1e-7
-# A least pivot under the first share of a kernel value needs damping; one over the second does not.
-DOUBTFUL_PIVOTS = (3e-11, 3e-4)
 # A block whose least eigenvalue is this many ridges is regular without the ridge.
 REGULAR_RIDGES = 200.0
 # Factorising afresh costs about as much as blocking one variable in this many.
@@ -36,16 +34,15 @@ class NewtonSteps:
         self.problem = problem
         self.variables = np.empty(0, dtype=np.intp)
 
-    def needs_damping(self, moving: Array, beta: Array, slack: Array) -> bool:
-        """Whether a large face is all but singular, or the whole step would carry a quarter of its
-        variables out of the box. Each of those costs a solve, for next to no gain."""
+    def overshoots(self, moving: Array, beta: Array, slack: Array) -> bool:
+        """Whether the whole step would carry a quarter of many variables out of the box. Each of
+        those costs a solve, and on so flat a face the step gains next to nothing."""
         if np.count_nonzero(moving) <= 2 * BATCH or self.problem.points.features is not None:
             return False
         self._cover(moving)
         own = self.variables
-        pivot = self.factor.diagonal().min() ** 2 / self.sums_scale
-        if not DOUBTFUL_PIVOTS[0] < pivot < DOUBTFUL_PIVOTS[1]:
-            return bool(pivot <= DOUBTFUL_PIVOTS[0])
+        if self.factor.diagonal().min() ** 2 > CANCELLATION**0.5 * self.sums_scale:
+            return False
         end = beta[own] + _Path(self, slack[own] * moving[own]).direction
         outside = (end < self.problem.lo[own]) | (end > self.problem.hi[own])
         return int(outside.sum()) > max(2 * BATCH, len(own) // 4)

@@ -124,7 +124,7 @@ class _ActiveSet:
     def is_hopeless(self) -> bool:
         free = self.problem.free(self.beta)
         slack = self.problem.slack(self.beta, self.residual)
-        return free.sum() <= self.factor_rows and self.newton.needs_damping(free, self.beta, slack)
+        return free.sum() <= self.factor_rows and self.newton.overshoots(free, self.beta, slack)
 
     def solve(self) -> None:
         unit = self.problem.unit(self.beta, self.residual)

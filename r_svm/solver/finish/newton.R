@@ -6,8 +6,6 @@
 # Blocking a variable subtracts nearly equal numbers when the block is singular. Once they cancel
 # to this share, too few digits remain and the face is factorised afresh.
 CANCELLATION <- 1e-7
-# A least pivot under the first share of a kernel value needs damping; one over the second does not.
-DOUBTFUL_PIVOTS <- c(3e-11, 3e-4)
 # A block whose least eigenvalue is this many ridges is regular without the ridge.
 REGULAR_RIDGES <- 200
 # Factorising afresh costs about as much as blocking one variable in this many.
@@ -19,18 +17,17 @@ new_newton_steps <- function(problem) {
   list2env(list(problem = problem, variables = integer()))
 }
 
-# Whether a large face is all but singular, or the whole step would carry a quarter of its variables
-# out of the box. Each of those costs a solve, for next to no gain.
-needs_damping <- function(steps, moving, beta, slack) {
+# Whether the whole step would carry a quarter of many variables out of the box. Each of those costs
+# a solve, and on so flat a face the step gains next to nothing.
+overshoots <- function(steps, moving, beta, slack) {
   problem <- steps$problem
   if (sum(moving) <= 2 * BATCH || !is.null(problem$points$features)) {
     return(FALSE)
   }
   cover(steps, moving)
   own <- steps$variables
-  pivot <- min(diag(steps$factor))^2 / steps$sums_scale
-  if (pivot <= DOUBTFUL_PIVOTS[1] || pivot >= DOUBTFUL_PIVOTS[2]) {
-    return(pivot <= DOUBTFUL_PIVOTS[1])
+  if (min(diag(steps$factor))^2 > sqrt(CANCELLATION) * steps$sums_scale) {
+    return(FALSE)
   }
   end <- beta[own] + new_path(steps$factor, (slack * moving)[own], problem$group[own])$direction
   sum(end < problem$lo[own] | end > problem$hi[own]) > max(2 * BATCH, length(own) %/% 4)

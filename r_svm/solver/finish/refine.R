@@ -97,7 +97,7 @@ new_active_set <- function(problem, beta, at, settings, steps) {
 is_hopeless <- function(face) {
   free <- is_free(face$problem, face$beta)
   slack <- slack_at(face$problem, face$beta, face$residual)
-  sum(free) <= face$factor_rows && needs_damping(face$newton, free, face$beta, slack)
+  sum(free) <= face$factor_rows && overshoots(face$newton, free, face$beta, slack)
 }
 
 solve_active_set <- function(face) {
